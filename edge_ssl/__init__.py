@@ -1,0 +1,71 @@
+"""Tiny int8 sound classifiers from mostly unlabelled recordings.
+
+Importing this opens no device and loads no heavy library.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Collection
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from edge_ssl.errors import EdgeSSLError, needs_extra
+
+if TYPE_CHECKING:
+    from edge_ssl.runtime.classifier import Classifier
+    from edge_ssl.training.face import FaceClassifier
+
+__all__ = ["EdgeSSLError", "load", "train"]
+__version__ = "0.1.0"
+
+
+def load(model: str | PathLike[str] = "everyday") -> Classifier | FaceClassifier:
+    """Open a model file, a run folder, or a shipped model by name."""
+    from edge_ssl.model import Model, read_model
+    from edge_ssl.runtime.classifier import Classifier
+
+    parts = read_model(model)
+    if isinstance(parts, Model):
+        return Classifier(parts)
+    with needs_extra("train"):
+        from edge_ssl.training.face import FaceClassifier
+    return FaceClassifier(parts)
+
+
+def train(
+    data: str | PathLike[str],
+    run: str | PathLike[str],
+    *,
+    method: str = "pad",
+    net: str = "compact",
+    teacher: str | PathLike[str] | None = None,
+    teacher_rate: int = 16_000,
+    seed: int = 0,
+    steps: int | None = None,
+    threshold: float = 0.8,
+    augment: bool = True,
+    balance: bool = True,
+    folds: Collection[int | str] = (),
+    overwrite: bool = False,
+) -> Classifier | FaceClassifier:
+    """Train on a folder or a table, write `run/model.edgessl`, and return that model.
+
+    The options are those of `edge-ssl train`. Figures from the run are in `.model.card`.
+    """
+    from edge_ssl.training.recipe import Recipe
+
+    recipe = Recipe(net, method, threshold, seed, augment=augment, balance=balance)
+    with needs_extra("train"):
+        from edge_ssl.training.run import train_run
+
+        path = train_run(
+            Path(data),
+            Path(run),
+            recipe,
+            steps=steps,
+            teacher=None if teacher is None else (Path(teacher), teacher_rate),
+            folds=[str(fold) for fold in folds],
+            overwrite=overwrite,
+        )
+    return load(path)

@@ -1,0 +1,21 @@
+"""Array helpers that every package uses. Shapes and dtypes are in the docstrings."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array = NDArray[Any]
+
+
+def softmax(logits: Array) -> Array:
+    """Probabilities along the last axis."""
+    odds: Array = np.exp(logits - logits.max(axis=-1, keepdims=True))
+    odds /= odds.sum(axis=-1, keepdims=True)
+    return odds
+
+
+def normalized(rows: Array, order: int = 2) -> Array:
+    """Rows scaled to a norm of one; rows of zeros stay zero."""
+    lengths = np.linalg.norm(rows, ord=order, axis=-1, keepdims=True)
+    return np.asarray(rows / np.maximum(lengths, 1e-30))

@@ -1,0 +1,1 @@
+"""Audio in: decoding, resampling, and the microphone, pipe and file sources."""

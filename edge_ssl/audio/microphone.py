@@ -1,0 +1,137 @@
+"""A microphone that is opened as it is, never blocks, and comes back after it is lost."""
+
+import logging
+import queue
+import time
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import Any, Self
+
+import numpy as np
+
+from edge_ssl.arrays import Array
+from edge_ssl.audio.devices import Device, find_device, list_devices, portaudio
+from edge_ssl.audio.sources import Block, Gap
+from edge_ssl.errors import EdgeSSLError
+
+BLOCK_SECONDS = 0.064
+QUEUE_SECONDS = 4
+STALL_SECONDS = 3
+RETRY_SECONDS = 1
+log = logging.getLogger(__name__)
+
+
+class Mixer:
+    """Channels to mono, without their DC offsets, and without channels that are dead."""
+
+    def __init__(self) -> None:
+        self._offset: Array | None = None
+        self._power: Array = np.zeros(1, np.float32)
+
+    def __call__(self, block: Array) -> Array:
+        """float32 `(n, channels)` to `(n,)`."""
+        channels = np.ascontiguousarray(block.T)
+        mean = channels.mean(axis=1, keepdims=True)
+        self._offset = mean if self._offset is None else 0.98 * self._offset + 0.02 * mean
+        self._power = 0.9 * self._power + channels.var(axis=1)
+        alive = self._power >= self._power.max() / 1000
+        return np.asarray((channels - self._offset)[alive].mean(axis=0))
+
+
+class Microphone:
+    """A context manager, and a source that never ends.
+
+    PortAudio's thread only copies into a bounded queue. When the listener is too slow, the oldest
+    audio is dropped and a `Gap` says how much.
+    """
+
+    def __init__(self, name: str | None = None) -> None:
+        self.dropped_seconds = 0.0
+        self._sounddevice = portaudio()
+        self._queue: queue.Queue[tuple[int, Array, float]]
+        self._stream: Any = None
+        self.device = find_device(name, list_devices())
+        self.sample_rate = self.device.sample_rate
+
+    def __enter__(self) -> Self:
+        self._open(self.device)
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._stream.close(ignore_errors=True)
+
+    def __iter__(self) -> Iterator[Block | Gap]:
+        while True:
+            yield from self._read()
+            log.warning("The microphone %r is unplugged or stalled. Waiting.", self.device.name)
+            yield from self._reconnect()
+
+    def _open(self, device: Device) -> None:
+        self._queue = queue.Queue(round(QUEUE_SECONDS / BLOCK_SECONDS))
+        self._position, self._heard = 0, time.monotonic()
+        self.sample_rate = device.sample_rate
+        # Sound servers offer dozens of channels that are not there; some arrays allow only all.
+        for channels in (min(device.channels, 2), device.channels):
+            try:
+                self._stream = self._sounddevice.InputStream(
+                    device=device.index,
+                    channels=channels,
+                    samplerate=device.sample_rate,
+                    blocksize=round(BLOCK_SECONDS * device.sample_rate),
+                    dtype="float32",
+                    callback=self._capture,
+                )
+                self._stream.start()
+                return
+            except self._sounddevice.PortAudioError as error:
+                refusal = error
+        raise EdgeSSLError(
+            f"Cannot open the microphone {device.name!r} ({refusal}). Close what else is using "
+            "it, or choose another from `edge-ssl devices`."
+        )
+
+    def _capture(self, samples: Array, count: int, _: object, status: Any) -> None:
+        """PortAudio's callback. It must not block, log or raise."""
+        now = time.monotonic()
+        if status.input_overflow:  # the driver lost audio, and only the clock knows how much
+            self._position += max(round((now - self._heard) * self.sample_rate) - count, 1)
+        if self._queue.full():
+            with suppress(queue.Empty):
+                self._queue.get_nowait()
+        self._queue.put_nowait((self._position, samples.copy(), now))
+        self._position += count
+        self._heard = now
+
+    def _read(self) -> Iterator[Block | Gap]:
+        mixer, expected = Mixer(), 0
+        with suppress(queue.Empty):
+            while True:
+                position, samples, captured = self._queue.get(timeout=STALL_SECONDS)
+                if seconds := (position - expected) / self.sample_rate:
+                    self.dropped_seconds += seconds
+                    log.warning(
+                        "Too slow: dropped %.1f s of audio, %.1f s in all.",
+                        *(seconds, self.dropped_seconds),
+                    )
+                    yield Gap(seconds, lost=False)
+                expected = position + len(samples)
+                yield Block(mixer(samples), self.sample_rate, captured)
+
+    def _reconnect(self) -> Iterator[Gap]:
+        """Yield the lost time as it passes, until the microphone delivers again."""
+        since = self._heard
+        while True:
+            now = time.monotonic()
+            yield Gap(now - since, lost=True)
+            since = now
+            self._stream.close(ignore_errors=True)
+            with suppress(self._sounddevice.PortAudioError):
+                self._sounddevice._terminate()  # the only way to refresh the list of devices
+            with suppress(self._sounddevice.PortAudioError, EdgeSSLError):
+                self._sounddevice._initialize()
+                self._open(find_device(self.device.lasting_name, list_devices()))
+            time.sleep(RETRY_SECONDS)
+            if not self._queue.empty():
+                log.warning("The microphone %r is back.", self.device.name)
+                yield Gap(max(self._queue.queue[0][2] - BLOCK_SECONDS - since, 0), lost=True)
+                return

@@ -1,0 +1,63 @@
+"""Samples as callers bring them, turned into mono at the rate that a model needs."""
+
+import numpy as np
+import soxr
+
+from edge_ssl.arrays import Array
+from edge_ssl.errors import EdgeSSLError
+
+FULL_SCALE = 32768
+MAX_CHANNELS = 64
+MIN_RATE, MAX_RATE = 1_000, 768_000
+
+
+def check_rate(sample_rate: float) -> None:
+    if not MIN_RATE <= sample_rate <= MAX_RATE:
+        raise EdgeSSLError(
+            f"a sample rate of {sample_rate} Hz is outside {MIN_RATE} to {MAX_RATE} Hz"
+        )
+
+
+def to_mono(block: Array) -> Array:
+    """int16 or float `(n,)` or `(n, channels)` to float32 `(n,)`, with 1 as full scale."""
+    block = np.asarray(block)
+    if block.dtype.kind == "f":
+        block = block.astype(np.float32, copy=False)
+    elif block.dtype == np.int16:
+        block = block * np.float32(1 / FULL_SCALE)
+    else:
+        raise EdgeSSLError(f"samples must be int16, or floats within 1, not {block.dtype}")
+    if block.ndim == 1:
+        return block
+    if block.ndim != 2 or not 1 <= block.shape[1] <= MAX_CHANNELS:
+        raise EdgeSSLError(
+            f"samples must be shaped (n,) or (n, channels), with at most {MAX_CHANNELS} "
+            f"channels, not {block.shape}"
+        )
+    # Adding columns is far faster than a mean over the short axis.
+    channels = block.shape[1]
+    mono: Array = sum(block.T[1:], block[:, 0]) * np.float32(1 / channels)
+    return mono
+
+
+class Resampler:
+    """Converts a float32 mono stream's rate. The output does not depend on the block size."""
+
+    def __init__(self, from_rate: float, to_rate: int) -> None:
+        check_rate(from_rate)
+        # In float32 because soxr dithers int16, differently for each way of cutting a stream.
+        self._soxr = None if from_rate == to_rate else soxr.ResampleStream(from_rate, to_rate, 1)
+
+    def push(self, block: Array, *, last: bool = False) -> Array:
+        if self._soxr is None:
+            return block
+        resampled: Array = self._soxr.resample_chunk(np.ascontiguousarray(block), last)
+        return resampled
+
+    def flush(self) -> Array:
+        """The samples still inside the filter, at the end of the stream."""
+        return self.push(np.empty(0, np.float32), last=True)
+
+
+def resample(samples: Array, from_rate: float, to_rate: int) -> Array:
+    return Resampler(from_rate, to_rate).push(samples, last=True)

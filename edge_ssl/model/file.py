@@ -1,0 +1,89 @@
+"""Finding, reading and writing `NAME.edgessl`."""
+
+from dataclasses import asdict, fields
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+from edge_ssl.errors import EdgeSSLError
+from edge_ssl.frontend import Settings
+from edge_ssl.model.archive import open_archive, write_archive
+from edge_ssl.model.network import Network
+from edge_ssl.model.parts import ClipModel, Encoder, Head, Model, References, require
+from edge_ssl.quiet import quiet
+
+FORMAT_VERSION = 1
+SHIPPED = Path(__file__).parents[1] / "models"
+RUN_MODEL = "model.edgessl"
+NEEDS_STREAMING = (
+    "holds FACE's network, which classifies whole clips through `classify` and `evaluate`. "
+    "This needs a streaming network: train with --net compact."
+)
+
+
+def find_model(name: str | PathLike[str]) -> Path:
+    """The file that a path, a run folder or a shipped model's name stands for."""
+    shipped = {path.stem: path for path in sorted(SHIPPED.glob("*.edgessl"))}
+    path = Path(name)
+    for candidate in (path, path / RUN_MODEL, shipped.get(str(name))):
+        if candidate and candidate.is_file():
+            return candidate
+    raise EdgeSSLError(
+        f"There is no model at {name}. Give a .edgessl file, the folder of a finished run, "
+        f"or a shipped model: {', '.join(shipped)}."
+    )
+
+
+def write_model(model: Model | ClipModel, path: Path) -> None:
+    manifest = {"format_version": FORMAT_VERSION, "classes": model.classes, "card": model.card}
+    if isinstance(model, ClipModel):
+        write_archive(path, manifest | {"kind": "clip"}, model.arrays)
+        return
+    encoder = asdict(model.encoder)
+    members = {"encoder.tflite": encoder.pop("tflite")}
+    members |= {f"head/{name}": array for name, array in vars(model.head).items()}
+    members |= {f"references/{name}": array for name, array in vars(model.references).items()}
+    manifest |= {
+        "kind": "streaming",
+        "frontend": asdict(model.frontend),
+        "window_steps": model.window_steps,
+        "encoder": encoder,
+    }
+    write_archive(path, manifest, members)
+
+
+def _frozen(section: dict[str, Any]) -> dict[str, Any]:
+    return {key: tuple(v) if isinstance(v, list) else v for key, v in section.items()}
+
+
+def read_model(name: str | PathLike[str]) -> Model | ClipModel:
+    with open_archive(
+        find_model(name),
+        what="an edge-ssl model",
+        version=FORMAT_VERSION,
+        fix="Copy it again, or train it again.",
+    ) as (manifest, members):
+        classes, card = tuple(manifest["classes"]), manifest["card"]
+        if manifest["kind"] == "clip":
+            del members["manifest.json"]
+            return ClipModel(classes, members, card)
+        require(manifest["kind"] == "streaming", "its kind is not known")
+        model = Model(
+            classes,
+            Settings(**_frozen(manifest["frontend"])),
+            manifest["window_steps"],
+            Encoder(members["encoder.tflite"], **_frozen(manifest["encoder"])),
+            Head(*(members[f"head/{part.name}"] for part in fields(Head))),
+            References(*(members[f"references/{part.name}"] for part in fields(References))),
+            card,
+        )
+        with quiet():
+            Network(model.encoder).check(model.frontend)
+        return model
+
+
+def read_streaming(name: str | PathLike[str]) -> Model:
+    model = read_model(name)
+    if isinstance(model, ClipModel):
+        raise EdgeSSLError(f"{name} {NEEDS_STREAMING}")
+    return model

@@ -1,0 +1,1 @@
+"""Simulators: integer-only firmware, and a hearing aid."""
