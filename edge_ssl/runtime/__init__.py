@@ -1,0 +1,1 @@
+"""The streaming classifier, its events, and where they go."""

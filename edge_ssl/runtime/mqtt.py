@@ -1,0 +1,126 @@
+"""Events over MQTT, announced to Home Assistant."""
+
+import json
+import logging
+import os
+import re
+from collections.abc import Sequence
+from typing import Any, Self
+from urllib.parse import unquote, urlsplit
+
+from edge_ssl import __version__
+from edge_ssl.audio.sources import Block, Gap
+from edge_ssl.errors import EdgeSSLError, needs_extra
+from edge_ssl.labels import is_event
+from edge_ssl.runtime.events import Event
+from edge_ssl.runtime.listening import Output
+from edge_ssl.runtime.printers import timestamp
+
+PASSWORD_VARIABLE = "EDGE_SSL_MQTT_PASSWORD"
+_PORTS = {"mqtt": 1883, "mqtts": 8883}
+_KEEPALIVE_SECONDS = 30
+log = logging.getLogger(__name__)
+
+
+def parse_url(url: str) -> tuple[str, int, str, bool]:
+    """The host, the port, the user, and whether to use TLS. Errors never repeat the URL."""
+    if re.search(r":.*@", url.split("://")[-1]):
+        raise EdgeSSLError(
+            f"Other users can read a password in --mqtt. Put it in {PASSWORD_VARIABLE} instead."
+        )
+    try:
+        parts = urlsplit(url)
+        if not parts.hostname or parts.path.strip("/") or parts.query:
+            raise ValueError
+        port = parts.port or _PORTS[parts.scheme]
+        return parts.hostname, port, unquote(parts.username or ""), _PORTS[parts.scheme] == 8883
+    except (ValueError, KeyError):
+        raise EdgeSSLError("Write --mqtt as mqtt://[USER@]HOST[:PORT], or with mqtts.") from None
+
+
+class Mqtt(Output):
+    """Connects in the background, for as long as it takes. Listening never waits for it.
+
+    Events that happen while the broker is away are not sent late: they would read as new.
+    """
+
+    def __init__(self, url: str, name: str, classes: Sequence[str]) -> None:
+        with needs_extra("mqtt"):
+            from paho.mqtt.client import Client
+            from paho.mqtt.enums import CallbackAPIVersion
+        host, port, user, tls = parse_url(url)
+        # Topics take no wildcards or slashes, and Home Assistant's only these characters.
+        node = re.sub(r"[^A-Za-z0-9_-]", lambda odd: f"_{ord(odd[0]):x}", name)
+        self._status, self._events = f"edge-ssl/{node}/status", f"edge-ssl/{node}/event"
+        self._discovery = f"homeassistant/event/edge-ssl-{node}/config"
+        self._entity = {
+            "name": "Sound",
+            "unique_id": f"edge-ssl-{node}",
+            "state_topic": self._events,
+            "availability_topic": self._status,
+            "event_types": list(filter(is_event, classes)),
+            "device": {"identifiers": [f"edge-ssl-{node}"], "name": name},
+            "origin": {"name": "edge-ssl", "sw_version": __version__},
+        }
+        self._hearing = self._complained = False
+        self._client = client = Client(CallbackAPIVersion.VERSION2)
+        if user:
+            client.username_pw_set(user, os.environ.get(PASSWORD_VARIABLE))
+        if tls:
+            client.tls_set()
+        client.will_set(self._status, "offline", qos=1, retain=True)
+        client.on_connect = self._connected
+        client.on_connect_fail = lambda *_: self._complain("cannot be reached")
+        client.on_disconnect = self._disconnected
+        client.reconnect_delay_set(1, 8)
+        client.connect_async(host, port, _KEEPALIVE_SECONDS)
+
+    def __enter__(self) -> Self:
+        self._client.loop_start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._set_hearing(False)
+        self._client.disconnect()
+        self._client.loop_stop()
+
+    def block(self, block: Block) -> None:
+        self._set_hearing(True)
+
+    def gap(self, gap: Gap) -> None:
+        self._set_hearing(not gap.lost)
+
+    def onset(self, event: Event, clock: float | None) -> None:
+        message = {"event_type": event.label, **vars(event)}
+        del message["end"]
+        if clock is not None:
+            message["timestamp"] = timestamp(clock, event.start)
+        self._client.publish(self._events, json.dumps(message))
+
+    def _set_hearing(self, hearing: bool) -> None:
+        if hearing != self._hearing:
+            self._hearing = hearing
+            self._publish_status()
+
+    def _publish_status(self) -> None:
+        self._client.publish(self._status, "online" if self._hearing else "offline", retain=True)
+
+    def _connected(self, _client: Any, _data: Any, _flags: Any, reason: Any, _extra: Any) -> None:
+        if reason.is_failure:
+            self._complain(f"refuses us ({reason}); check the user and {PASSWORD_VARIABLE}")
+            return
+        log.info("Connected to the MQTT broker.")
+        self._complained = False
+        self._client.publish(self._discovery, json.dumps(self._entity), retain=True)
+        self._publish_status()
+
+    def _disconnected(
+        self, _client: Any, _data: Any, _flags: Any, reason: Any, _extra: Any
+    ) -> None:
+        if reason.is_failure:
+            self._complain("has gone")
+
+    def _complain(self, fault: str) -> None:
+        if not self._complained:
+            log.warning("The MQTT broker %s. Trying again in the background.", fault)
+        self._complained = True
