@@ -1,0 +1,86 @@
+"""A clip is a stretch of a recording, with a label or none."""
+
+import logging
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+import numpy as np
+
+from edge_ssl.audio.decode import AudioError
+from edge_ssl.labels import UNKNOWN, label_key
+
+CLIP_SECONDS = 4.0
+LONGEST_CLIP_SECONDS = 10.0
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Clip:
+    path: Path
+    label: str = ""
+    recording: str = ""  # empty when the file is a recording of its own
+    start: float | None = None
+    end: float | None = None
+    fold: str = ""
+    predicted: bool = False  # whether a model gave the label, and not a person
+    confidence: float | None = None
+    notes: tuple[tuple[str, str], ...] = ()  # a table's other columns, kept for writing back
+
+    @property
+    def given(self) -> bool:
+        return bool(self.label) and not self.predicted
+
+    @property
+    def group(self) -> str:
+        """What a split must keep together."""
+        return self.recording or str(self.path)
+
+    @property
+    def place(self) -> tuple[Path, float, float | None]:
+        """Which audio this is, whatever its label."""
+        return self.path, round(self.start or 0, 3), self.end and round(self.end, 3)
+
+    def __str__(self) -> str:
+        stretch = "" if self.end is None else f" {self.start or 0:g}-{self.end:g} s"
+        return f"{self.path.parent.name}/{self.path.name}{stretch}"
+
+
+@dataclass
+class Dataset:
+    clips: list[Clip]
+    unreadable: set[Path] = field(default_factory=set)
+
+    def skip(self, clip: Clip, error: AudioError) -> None:
+        """Name an unreadable file, once, and count it."""
+        if clip.path not in self.unreadable:
+            log.warning("Skipped. %s", error)
+            self.unreadable.add(clip.path)
+
+
+def cut(clip: Clip, file_seconds: float) -> list[Clip]:
+    """A long stretch as equal clips of about four seconds; a short one as it is."""
+    start, end = clip.start or 0, min(clip.end or file_seconds, file_seconds)
+    if end - start <= LONGEST_CLIP_SECONDS:
+        return [clip]
+    edges = np.linspace(start, end, round((end - start) / CLIP_SECONDS) + 1).round(3).tolist()
+    return [replace(clip, start=a, end=b) for a, b in zip(edges, edges[1:], strict=False)]
+
+
+def unify_labels(clips: Sequence[Clip]) -> list[Clip]:
+    """Give each label its commonest spelling."""
+    spellings: dict[str, Counter[str]] = defaultdict(Counter)
+    for clip in clips:
+        spellings[label_key(clip.label)][clip.label] += 1
+    chosen = {
+        spelling: UNKNOWN if key == UNKNOWN else max(counts, key=lambda s: (counts[s], s))
+        for key, counts in spellings.items()
+        for spelling in counts
+    }
+    return [replace(clip, label=chosen[clip.label]) for clip in clips]
+
+
+def class_names(clips: Iterable[Clip]) -> tuple[str, ...]:
+    """Sorted. `unknown` marks sounds of no class, so it is not among them."""
+    return tuple(sorted({clip.label for clip in clips} - {"", UNKNOWN}, key=label_key))

@@ -1,0 +1,1 @@
+"""What training and annotation compute from audio once: frames, fingerprints, embeddings."""
