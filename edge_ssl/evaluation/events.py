@@ -1,0 +1,110 @@
+"""Scoring events: those missed, those made up, and how late the others are announced."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from statistics import median
+from typing import Any
+
+import numpy as np
+
+from edge_ssl.arrays import Array
+from edge_ssl.audio.decode import AudioError, open_audio
+from edge_ssl.audio.samples import Resampler
+from edge_ssl.datasets import Clip, Dataset
+from edge_ssl.errors import EdgeSSLError
+from edge_ssl.labels import is_event, label_key
+from edge_ssl.model import Model
+from edge_ssl.runtime.engine import Engine
+from edge_ssl.runtime.events import Event, EventTracker
+from edge_ssl.runtime.stream import Stream
+
+PAUSE_SECONDS = 2.0  # of silence after each file
+
+
+@dataclass(frozen=True)
+class Span:
+    label: str
+    start: float
+    end: float
+
+
+def _replay(dataset: Dataset, stream: Stream, truth: list[Span]) -> Iterator[Array]:
+    """Every file whole, one after another in a fixed shuffle. Their labels go into `truth`."""
+    rows: dict[Path, list[Clip]] = defaultdict(list)
+    for row in dataset.clips:
+        rows[row.path].append(row)
+    files, rate = list(rows.values()), round(stream.sample_rate)
+    pause = np.zeros(round(PAUSE_SECONDS * rate), np.float32)
+    yield pause
+    for index in np.random.default_rng(0).permutation(len(files)):
+        own, origin = files[index], stream.seconds
+        try:
+            with open_audio(own[0].path) as file:
+                resampler = Resampler(file.sample_rate, rate)
+                yield from map(resampler.push, file.blocks())
+                yield resampler.flush()
+        except AudioError as error:
+            dataset.skip(own[0], error)
+        else:
+            length = stream.seconds - origin
+            truth += [
+                Span(row.label, origin + (row.start or 0), origin + (row.end or length))
+                for row in own
+                if not row.predicted
+            ]
+        yield pause
+
+
+def evaluate_events(
+    rows: Sequence[Clip], model: Model, thresholds: Mapping[str, float]
+) -> dict[str, Any]:
+    """Rows with `start` and `end` mark events in long recordings; other rows fill their file.
+
+    An event is right when it overlaps a labelled stretch of its class, give or take half a window.
+    """
+    dataset, rate = Dataset(list(rows)), model.frontend.sample_rate
+    stream, tracker = Stream(Engine(model), rate), EventTracker(model, thresholds)
+    truth: list[Span] = []
+    events: list[Event] = []
+    announced: dict[float, float] = {}  # by an event's start
+    for decision in stream.run(_replay(dataset, stream, truth)):
+        events += filter(None, [tracker.push(decision)])
+        if tracker.open:
+            announced.setdefault(tracker.open.start, decision.time)
+    events += filter(None, [tracker.finish()])
+
+    slack, per_class, delays = model.window_seconds / 2, {}, []
+    for name in filter(is_event, model.classes):
+        spans = [span for span in truth if label_key(span.label) == label_key(name)]
+        own = [event for event in events if event.label == name]
+        starts, ends = (np.array([getattr(e, edge) for e in own]) for edge in ("start", "end"))
+        right, missed = np.zeros(len(own), bool), 0
+        for span in spans:
+            meets = (starts < span.end + slack) & (ends > span.start - slack)
+            right |= meets
+            if meets.any():
+                delays.append(max(announced[starts[meets][0]] - span.start, 0))
+            else:
+                missed += 1
+        per_class[name] = {"events": len(spans), "missed": missed, "false": int((~right).sum())}
+    total, missed, false = (
+        sum(n[key] for n in per_class.values()) for key in ("events", "missed", "false")
+    )
+    # The pauses are not the user's audio, and must not flatter the rate.
+    files = len({row.path for row in rows})
+    hours = (stream.seconds - (files + 1) * PAUSE_SECONDS) / 3600
+    if len(dataset.unreadable) == files:
+        raise EdgeSSLError("None of the audio can be read. Check the files named above.")
+    return {
+        "hours": hours,
+        "events": total,
+        "missed_events": missed,
+        "recall": 1 - missed / total if total else None,
+        "false_events": false,
+        "false_events_per_hour": false / hours,
+        "delay_seconds": median(delays) if delays else None,
+        "per_class": per_class,
+        "skipped": len(dataset.unreadable),
+    }

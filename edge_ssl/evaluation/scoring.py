@@ -1,0 +1,81 @@
+"""Classifying many clips on all cores, and scoring the answers against their labels."""
+
+import logging
+import multiprocessing
+import os
+import signal
+from collections.abc import Iterator, Sequence
+from functools import cache, partial
+from typing import Any
+
+import numpy as np
+
+import edge_ssl
+from edge_ssl.audio.decode import AudioError
+from edge_ssl.datasets import Clip, Dataset
+from edge_ssl.errors import EdgeSSLError
+from edge_ssl.evaluation.metrics import review_curve, summarize
+from edge_ssl.labels import label_key
+from edge_ssl.progress import progress
+from edge_ssl.runtime.classifier import Classifier
+from edge_ssl.runtime.decision import Decision
+
+_CLIPS_PER_WORKER = 100  # fewer do not repay a process's start
+log = logging.getLogger(__name__)
+_load = cache(edge_ssl.load)
+
+
+def _classify(model: str, clip: Clip) -> Decision | AudioError:
+    try:
+        return _load(model).classify_file(clip.path, clip.start, clip.end)
+    except AudioError as error:
+        return error
+
+
+def classify_clips(model: str, clips: Sequence[Clip]) -> Iterator[Decision | AudioError]:
+    """One result for each clip, in order."""
+    _load.cache_clear()
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    workers = min(cores or 1, len(clips) // _CLIPS_PER_WORKER)
+    if not isinstance(_load(model), Classifier) or workers < 2:
+        yield from map(partial(_classify, model), clips)
+        return
+    context = multiprocessing.get_context("spawn")
+    with context.Pool(workers, signal.signal, (signal.SIGINT, signal.SIG_IGN)) as pool:
+        yield from pool.imap(partial(_classify, model), clips, chunksize=16)
+
+
+def judged_clips(dataset: Dataset, classes: Sequence[str]) -> dict[Clip, int]:
+    """The clips that a person gave one of these classes, with its index."""
+    numbers = {label_key(name): number for number, name in enumerate(classes)}
+    given = [clip for clip in dataset.clips if clip.given]
+    judged = {clip: numbers[key] for clip in given if (key := label_key(clip.label)) in numbers}
+    if not judged:
+        raise EdgeSSLError(
+            f"No clip is labelled with a class of this model: {', '.join(classes)}. "
+            "Check the labels, and the model."
+        )
+    if strangers := sorted({clip.label for clip in given if clip not in judged}):
+        log.warning("Left out, as the model has no such class: %s.", ", ".join(strangers))
+    return judged
+
+
+def evaluate(dataset: Dataset, model: str) -> dict[str, Any]:
+    """Judge each labelled clip's `best`."""
+    classes = edge_ssl.load(model).classes
+    judged = judged_clips(dataset, classes)
+    results = progress(classify_clips(model, list(judged)), "Classifying", len(judged))
+    answers = []
+    for (clip, truth), result in zip(judged.items(), results, strict=True):
+        if isinstance(result, AudioError):
+            dataset.skip(clip, result)
+        else:
+            answers.append((truth, classes.index(result.best or ""), result.confidence))
+    if not answers:
+        raise EdgeSSLError("None of the labelled audio can be read. Check the files named above.")
+    labels, best, confidence = map(np.array, zip(*answers, strict=True))
+    return summarize(labels, best, classes) | {
+        "review": review_curve(labels == best, confidence),
+        "left_out": len(dataset.clips) - len(judged),
+        "skipped": len(dataset.unreadable),
+    }

@@ -1,0 +1,1 @@
+"""Comparisons of methods, features and classifiers."""

@@ -1,0 +1,88 @@
+"""Which clips a training step sees, and what it is asked to say of them."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from edge_ssl.arrays import Array, normalized
+from edge_ssl.training import augment
+from edge_ssl.training.corpus import NO_CLASS, Corpus
+from edge_ssl.training.recipe import Recipe
+from edge_ssl.training.steady import steady_sounds
+
+SMOOTHING = 0.1
+TEACHER_SHARE = 0.25  # of a batch: any clips, there only to copy the teacher's embedding
+
+
+@dataclass(frozen=True)
+class Examples:
+    clips: Array  # (n,) indices into the corpus
+    targets: Array  # (n, classes) probabilities
+    chances: Array  # (n,), summing to one
+
+    def draw(self, count: int, rng: np.random.Generator) -> tuple[Array, Array]:
+        rows = rng.choice(len(self.clips), count, p=self.chances) if count else self.clips[:0]
+        return self.clips[rows], self.targets[rows]
+
+
+def balanced(weights: Array, labels: Array, groups: Array) -> Array:
+    """Chances under which classes come equally often, and no recording drowns out the rest."""
+    classes = np.unique(labels, return_inverse=True)[1]
+    sources = np.unique(groups * (classes.max() + 1) + classes, return_inverse=True)[1]
+    weights = weights / np.sqrt(np.bincount(sources)[sources])
+    return normalized(weights / np.bincount(classes, weights)[classes], 1)
+
+
+def labelled_examples(corpus: Corpus, usable: Array, balance: bool) -> Examples:
+    clips = np.flatnonzero(usable & ((corpus.labels >= 0) | (corpus.labels == NO_CLASS)))
+    labels, trust, classes = corpus.labels[clips], corpus.trust[clips], len(corpus.classes)
+    one_hot = labels[:, None] == np.arange(classes)
+    targets = np.where(labels[:, None] == NO_CLASS, 1 / classes, one_hot)
+    chances = balanced(trust, labels, corpus.groups[clips]) if balance else normalized(trust, 1)
+    return Examples(clips, targets, chances)
+
+
+def loss_weights(labelled: int, pseudo: int, alpha: float) -> Array:
+    """Row weights under which a sum of cross-entropies is (1 - alpha) L_L + alpha L_U."""
+    if not pseudo:
+        return np.full(labelled, 1 / labelled)
+    return np.repeat([(1 - alpha) / labelled, alpha / pseudo], [labelled, pseudo])
+
+
+@dataclass(frozen=True)
+class Batches:
+    corpus: Corpus
+    recipe: Recipe
+    frames: int
+    labelled: Examples
+    pseudo: Examples | None
+    usable: Array  # (n,) indices of the clips that are not held out
+
+    def draw(self, rng: np.random.Generator) -> tuple[Array, Array, Array]:
+        """Crops, their targets with the loss's weights folded in, and the teacher's embeddings."""
+        corpus, recipe, classes = self.corpus, self.recipe, len(self.corpus.classes)
+        taught = 0 if corpus.teacher is None else round(TEACHER_SHARE * recipe.batch)
+        rows = recipe.batch - taught - recipe.augment
+        pseudo = round(recipe.alpha * rows) if self.pseudo else 0
+        drawn = [self.labelled.draw(rows - pseudo, rng)]
+        drawn += [self.pseudo.draw(pseudo, rng)] if self.pseudo else []
+        clips, targets = map(np.concatenate, zip(*drawn, strict=True))
+        if recipe.augment:
+            targets = (1 - SMOOTHING) * targets + SMOOTHING / classes
+        targets = targets * loss_weights(rows - pseudo, pseudo, recipe.alpha)[:, None]
+        targets = np.pad(targets, [(0, taught), (0, 0)])
+        clips = np.concatenate([clips, rng.choice(self.usable, taught)])
+        embeddings = np.zeros((len(clips), 0)) if corpus.teacher is None else corpus.teacher[clips]
+        if not recipe.augment:
+            return augment.crop(corpus.store, clips, self.frames, rng), targets, embeddings
+
+        crops = augment.crop(corpus.store, clips, self.frames, rng, augment.STRETCH)
+        crops, shares = augment.mix(augment.recolour(crops, rng), rng)
+        # The last row is hum or hiss, which should leave the network undecided.
+        steady = steady_sounds(corpus.settings)
+        noise = augment.crop(steady, rng.integers(len(steady), size=1), self.frames, rng)
+        return (
+            np.concatenate([augment.mask(crops, rng), noise]),
+            np.concatenate([shares @ targets, np.full((1, classes), 1 / classes / rows)]),
+            np.pad(shares @ embeddings, [(0, 1), (0, 0)]),
+        )

@@ -1,0 +1,86 @@
+"""Scores for the unlabelled clips, and the examples that a rule's choice makes of them."""
+
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from sklearn.linear_model import LogisticRegression
+
+from edge_ssl.arrays import Array, normalized
+from edge_ssl.features.fingerprint import fingerprints
+from edge_ssl.features.graph import neighbour_graph, spread
+from edge_ssl.training.batches import Examples, balanced
+from edge_ssl.training.corpus import NO_CLASS, Corpus
+
+TEACHER_VOTE = 0.7  # against the network's, in the prior
+UNREACHED_WEIGHT = 0.3
+
+
+class PseudoLabeller:
+    """The paper's way: the network's own scores, and one-hot labels."""
+
+    def __init__(self, corpus: Corpus, balance: bool) -> None:
+        self.corpus, self._balance = corpus, balance
+
+    def refine(self, pool: Array, scores: Array, usable: Array) -> Array:
+        """The scores that the rule chooses from, given the network's for the clips of `pool`."""
+        return scores
+
+    def examples(self, pool: Array, scores: Array, chosen: Array) -> Examples:
+        one_hot = np.eye(scores.shape[1])[scores[chosen].argmax(axis=1)]
+        return self._examples(pool[chosen], one_hot, np.ones(len(one_hot)))
+
+    def _examples(self, clips: Array, targets: Array, weights: Array) -> Examples:
+        if self._balance:
+            weights = balanced(weights, targets.argmax(axis=1), self.corpus.groups[clips])
+        return Examples(clips, targets, normalized(weights, 1))
+
+
+class GraphLabeller(PseudoLabeller):
+    """Spreads the given labels over similar clips, with the network's scores as the prior.
+
+    A clip that no label reaches may belong to no class at all. However many there are, such
+    clips get a small part of a class's draws.
+    """
+
+    _reach: Array
+
+    @cached_property
+    def _graph(self) -> Any:
+        corpus = self.corpus
+        points = fingerprints(corpus.store)
+        if corpus.teacher is not None:
+            points = normalized(np.hstack([points, 0.7 * corpus.teacher]))
+        return neighbour_graph(points, corpus.groups, corpus.starts)
+
+    def refine(self, pool: Array, scores: Array, usable: Array) -> Array:
+        corpus, classes = self.corpus, scores.shape[1]
+        # Sounds of no class take the last column, and lower their neighbours' confidence.
+        labels = np.where(corpus.labels == NO_CLASS, classes, corpus.given)
+        labels = np.where(usable, labels, -1)
+        prior = np.zeros((len(labels), classes + 1))
+        prior[:, :classes] = 1 / classes
+        predicted = np.flatnonzero(usable & (labels < 0) & (corpus.labels >= 0))
+        prior[predicted] = np.eye(classes + 1)[corpus.labels[predicted]]
+        prior[pool, :classes] = scores
+        if corpus.teacher is not None:
+            prior[pool, :classes] += TEACHER_VOTE * (self._teacher_scores(pool, usable) - scores)
+        refined, reach = spread(self._graph, labels, prior)
+        self._reach = reach[pool]
+        return np.asarray(refined[pool, :classes] + refined[pool, classes:] / classes)
+
+    def _teacher_scores(self, pool: Array, usable: Array) -> Array:
+        corpus = self.corpus
+        assert corpus.teacher is not None
+        known = usable & (corpus.labels >= 0)
+        probe = LogisticRegression(C=30, class_weight="balanced", max_iter=300)
+        probe.fit(corpus.teacher[known], corpus.labels[known], corpus.trust[known])
+        return np.asarray(probe.predict_proba(corpus.teacher[pool]))
+
+    def examples(self, pool: Array, scores: Array, chosen: Array) -> Examples:
+        clips, scores, reach = pool[chosen], scores[chosen], self._reach[chosen]
+        best, confidence = scores.argmax(axis=1), scores.max(axis=1)
+        reached, unreached = reach * confidence**2, (1 - reach) * confidence**4
+        allowance = UNREACHED_WEIGHT * (np.bincount(best, reached) + 1)
+        cap = np.minimum(allowance / np.maximum(np.bincount(best, unreached), 1e-30), 1)
+        return self._examples(clips, normalized(scores**2, 1), reached + unreached * cap[best])

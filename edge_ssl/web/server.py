@@ -1,0 +1,127 @@
+"""A threaded server for one page and its JSON calls, closed to other sites.
+
+A web page on another origin can make a browser send requests here. It cannot forge `Origin`,
+send JSON without asking first, or, by pointing its own name at loopback, pass the `Host` check.
+"""
+
+import hmac
+import ipaddress
+import threading
+from collections.abc import Callable
+from pathlib import Path
+from socketserver import ThreadingMixIn
+from typing import Any, Self
+from urllib.parse import urlsplit
+from wsgiref.simple_server import WSGIRequestHandler, WSGIServer
+
+import bottle
+
+from edge_ssl.errors import EdgeSSLError
+
+MAX_REQUEST_BYTES = 64 << 10
+_SHARED = Path(__file__).parent / "static"
+_HEADERS = {
+    "Content-Security-Policy": "default-src 'self'; frame-ancestors 'none'",
+    "Cross-Origin-Resource-Policy": "same-origin",
+    "X-Content-Type-Options": "nosniff",
+    "Referrer-Policy": "same-origin",
+    "Cache-Control": "no-store",
+}
+
+
+def is_loopback(host: str | None) -> bool:
+    try:
+        return host == "localhost" or ipaddress.ip_address(host or "").is_loopback
+    except ValueError:
+        return False
+
+
+class _Threaded(ThreadingMixIn, WSGIServer):
+    daemon_threads = True
+
+    def handle_error(self, request: Any, client_address: Any) -> None:
+        """A browser that hangs up or stalls is no news."""
+
+
+class _Handler(WSGIRequestHandler):
+    timeout = 30
+
+    def log_message(self, format: str, *args: Any) -> None:
+        """Requests are not logged: their addresses may hold the token."""
+
+
+def _refusal(status: int, message: str) -> Any:
+    return bottle.HTTPResponse(bottle.json_dumps({"error": message}), status)
+
+
+class Server:
+    """Serves `static/index.html`. Add calls with `get` and `post`, then use it in a `with`."""
+
+    def __init__(
+        self, static: Path, host: str = "127.0.0.1", port: int = 0, token: str | None = None
+    ) -> None:
+        if not (token or is_loopback(host)):
+            raise ValueError("serving beyond loopback needs a token")
+        self._token, self._app = token, bottle.Bottle()
+        self._app.add_hook("before_request", self._guard)
+        self._app.add_hook("after_request", self._stamp)
+        files = {path.name: path for folder in (_SHARED, static) for path in folder.iterdir()}
+        for name, path in (files | {"": files["index.html"]}).items():
+            self.get(f"/{name}", lambda path=path: bottle.static_file(path.name, path.parent))
+        self.get("/favicon.ico", lambda: "")
+        try:
+            self._server = _Threaded((host, port), _Handler)
+        except (OSError, OverflowError) as error:
+            raise EdgeSSLError(
+                f"Cannot serve on {host}:{port} ({error}). Try another --port."
+            ) from error
+        self._server.set_app(self._app)
+        self.url = f"http://{host}:{self._server.server_port}/"
+        self._cookie = f"edge-ssl-{self._server.server_port}"
+
+    def get(self, route: str, handler: Callable[..., Any]) -> None:
+        self._app.get(route)(lambda **parts: self._answer(lambda: handler(**parts)))
+
+    def post(self, route: str, handler: Callable[[dict[str, Any]], Any]) -> None:
+        self._app.post(route)(lambda: self._answer(lambda: handler(dict(bottle.request.json))))
+
+    def __enter__(self) -> Self:
+        threading.Thread(target=self._server.serve_forever, args=(0.1,), daemon=True).start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._server.shutdown()
+        self._server.server_close()
+
+    @staticmethod
+    def _answer(call: Callable[[], Any]) -> Any:
+        try:
+            return call()
+        except EdgeSSLError as error:
+            return _refusal(400, str(error))
+        except (LookupError, TypeError, ValueError):
+            return _refusal(400, "That request is not one this page makes.")
+        except OSError as error:
+            return _refusal(507, f"Not saved: {error.strerror}.")
+
+    def _guard(self) -> None:
+        request = bottle.request
+        host = request.get_header("Host", "")
+        if self._token:
+            offered = request.query.token or request.get_cookie(self._cookie, "")
+            if not hmac.compare_digest(offered.encode(), self._token.encode()):
+                raise _refusal(401, "Open this page with ?token=YOUR-TOKEN after its address.")
+        elif not is_loopback(urlsplit(f"//{host}").hostname):
+            raise _refusal(403, "This page answers only at its loopback address.")
+        if request.method not in ("GET", "HEAD"):
+            if request.get_header("Origin", f"http://{host}") != f"http://{host}":
+                raise _refusal(403, "Only this page may make changes.")
+            if not 0 <= request.content_length <= MAX_REQUEST_BYTES or request.chunked:
+                raise _refusal(413, f"A request may hold {MAX_REQUEST_BYTES} bytes at most.")
+            if not request.content_type.startswith("application/json"):
+                raise _refusal(415, "Send JSON.")
+
+    def _stamp(self) -> None:
+        bottle.response.headers.update(_HEADERS)
+        if self._token and bottle.request.query.token == self._token:
+            bottle.response.set_cookie(self._cookie, self._token, httponly=True, samesite="strict")
