@@ -1,0 +1,1 @@
+"""Labelling a whole collection by listening to a small part of it."""

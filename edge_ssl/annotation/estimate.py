@@ -1,0 +1,51 @@
+"""How right the predicted labels are, learned from guesses made before each answer was seen."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.optimize import minimize
+from scipy.special import expit, logit
+
+from edge_ssl.arrays import Array
+
+FEWEST_CHECKS = 15
+_PRIOR_MEAN, _PRIOR_PRECISION = np.array([0.0, 1.2]), np.array([0.5, 5.0])
+
+
+@dataclass(frozen=True)
+class Estimate:
+    accuracy: float
+    low: float
+    high: float
+
+
+def _inputs(confidence: Array) -> Array:
+    return np.stack([np.ones(len(confidence)), logit(np.clip(confidence, 0.02, 0.98))], axis=1)
+
+
+def calibrate(
+    checks: Sequence[tuple[float, bool]], confidence: Array
+) -> tuple[Array, Estimate | None]:
+    """Each prediction's chance of being right, and their mean with a 90% interval.
+
+    A check is a guess's confidence and whether the answer bore it out. Questions favour doubtful
+    clips, so the share of right guesses would mislead; how confidence relates to being right
+    carries over to the other clips. The newer half of the checks is used.
+    """
+    if len(checks) < FEWEST_CHECKS or not len(confidence):
+        return confidence, None
+    stated, right = np.array(checks[-max(len(checks) // 2, FEWEST_CHECKS) :], float).T
+    x = _inputs(stated)
+
+    def cost(weights: Array) -> float:
+        misfit = np.logaddexp(0, x @ weights).sum() - right @ (x @ weights)
+        return float(misfit + _PRIOR_PRECISION @ (weights - _PRIOR_MEAN) ** 2 / 2)
+
+    weights = minimize(cost, _PRIOR_MEAN).x
+    fitted = expit(x @ weights)
+    covariance = np.linalg.inv((x.T * fitted * (1 - fitted)) @ x + np.diag(_PRIOR_PRECISION))
+    plausible = np.random.default_rng(0).multivariate_normal(weights, covariance, 100)
+    low, high = np.quantile(expit(_inputs(confidence) @ plausible.T).mean(axis=0), [0.05, 0.95])
+    chances = expit(_inputs(confidence) @ weights)
+    return chances, Estimate(float(chances.mean()), float(low), float(high))

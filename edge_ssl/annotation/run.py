@@ -1,0 +1,94 @@
+"""`annotate`: from DATA to a table with a label for every clip."""
+
+from collections.abc import Collection
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from edge_ssl.annotation.answers import Answers, answer_from
+from edge_ssl.annotation.collection import Gathered, gather
+from edge_ssl.annotation.graph import Graph
+from edge_ssl.annotation.interview import Interview
+from edge_ssl.annotation.onsets import SETTINGS
+from edge_ssl.annotation.sheet import Sheet
+from edge_ssl.annotation.strategy import Strategy
+from edge_ssl.arrays import normalized
+from edge_ssl.datasets.amounts import amount_of
+from edge_ssl.datasets.splits import group_numbers
+from edge_ssl.errors import EdgeSSLError
+from edge_ssl.features.fingerprint import fingerprints
+from edge_ssl.features.store import FrameStore
+from edge_ssl.features.teacher import Teacher
+
+TEACHER_WEIGHT = 1.0  # beside the fingerprint's 1
+
+
+def _graph(gathered: Gathered, budget: str, seed: int, teacher: Teacher | None) -> Strategy:
+    dataset = gathered.dataset
+    taught = [TEACHER_WEIGHT * teacher.embed_all(dataset)] if teacher else []
+    points = normalized(np.hstack([fingerprints(FrameStore.of(dataset, SETTINGS)), *taught]))
+    clips = dataset.clips
+    starts = np.array([clip.start or 0 for clip in clips])
+    questions = amount_of(budget, len(clips))
+    return Graph(points, group_numbers(clips), starts, gathered.importance(), questions, seed)
+
+
+def _face(gathered: Gathered, budget: str, seed: int) -> Strategy:
+    from edge_ssl.annotation.face import Face
+    from edge_ssl.features import summary
+
+    features = np.hstack(list(summary.of_dataset(gathered.dataset).values()))
+    return Face(features, amount_of(budget, len(features)), seed)
+
+
+def annotate(
+    data: Path,
+    table: Path,
+    *,
+    budget: str = "15%",
+    strategy: str = "graph",
+    teacher: Teacher | None = None,
+    answers: Path | None = None,
+    folds: Collection[str] = (),
+    seed: int = 0,
+    port: int = 0,
+    browser: bool = True,
+) -> dict[str, Any]:
+    """Ask a person, or the table `answers`, and return a summary."""
+    if strategy not in ("graph", "face"):
+        raise EdgeSSLError(f"There is no strategy {strategy!r}. Use graph or face.")
+    if teacher and strategy == "face":
+        raise EdgeSSLError("FACE takes no teacher. Leave out --teacher or --strategy.")
+    if answers and answers.resolve() == table.resolve():
+        raise EdgeSSLError(f"{table} cannot be both the answers and the output. Name another.")
+    amount_of(budget, 0)  # a malformed budget should not wait for the features
+    oracle = answers and Answers(answers)
+    gathered = gather(data, table, folds)
+    chooser = (
+        _face(gathered, budget, seed)
+        if strategy == "face"
+        else _graph(gathered, budget, seed, teacher)
+    )
+    sheet = Sheet(table, gathered.dataset.clips, gathered.rows)
+    unlabelled = sum(not clip.given for clip in sheet.clips)
+    questions = min(amount_of(budget, len(sheet.clips)), gathered.answered + unlabelled)
+    interview = Interview(sheet, chooser, questions, gathered.answered)
+    missing = 0
+    if oracle:
+        missing = answer_from(interview, oracle)
+    else:
+        from edge_ssl.annotation.page import Page
+
+        interview.save()  # a folder that cannot be written should not wait for an answer
+        Page(interview, port).serve(browser=browser)
+    interview.finish()
+    return {
+        "clips": len(sheet.clips),
+        "asked": interview.asked,
+        "given": sum(clip.given for clip in sheet.clips),
+        "predicted": sum(clip.predicted for clip in sheet.clips),
+        "missing_answers": missing,
+        "skipped": len(gathered.dataset.unreadable),
+        "estimate": interview.estimate and vars(interview.estimate),
+    }

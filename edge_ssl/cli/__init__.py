@@ -1,0 +1,61 @@
+"""The `edge-ssl` command. Its modules import heavy libraries only when a command runs."""
+
+import logging
+import os
+import signal
+import sys
+from importlib import import_module
+
+import typer
+
+from edge_ssl.errors import EdgeSSLError
+
+COMMANDS = (
+    "demo",
+    "annotate",
+    "train",
+    "evaluate",
+    "classify",
+    "listen",
+    "devices",
+    "info",
+    "study",
+)
+
+
+def build_app() -> typer.Typer:
+    app = typer.Typer(
+        help="Tiny int8 sound classifiers from mostly unlabelled recordings.",
+        no_args_is_help=True,
+        add_completion=False,
+        rich_markup_mode=None,
+        pretty_exceptions_enable=False,
+    )
+    for name in COMMANDS:
+        module = name.replace("-", "_")
+        command = getattr(import_module(f"edge_ssl.cli.{module}"), module)
+        if isinstance(command, typer.Typer):
+            app.add_typer(command, name=name)
+        else:
+            app.command(name)(command)
+    return app
+
+
+def main() -> None:
+    # BLAS's threads only spin on matrices as small as ours. Commands use cores clip by clip.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    log = logging.getLogger("edge_ssl")
+    log.addHandler(logging.StreamHandler())
+    log.setLevel(logging.INFO)
+    log.propagate = False
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    try:
+        build_app()(prog_name="edge-ssl")
+    except EdgeSSLError as error:
+        log.error("Error: %s", error)
+        sys.exit(2)
+    except OSError as error:
+        cause = f"{error.filename}: {error.strerror}" if error.filename else error
+        log.error("Error: %s. Check the path, its permissions, and the free space.", cause)
+        sys.exit(2)

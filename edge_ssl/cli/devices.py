@@ -1,0 +1,15 @@
+from edge_ssl.cli import options
+from edge_ssl.cli.printing import print_json, print_table
+
+
+def devices(json: options.Json = False) -> None:
+    """List the microphones."""
+    from edge_ssl.audio.devices import list_devices
+
+    found = list_devices()
+    if json:
+        for device in found:
+            print_json(vars(device))
+        return
+    rows = [(d.index, d.name, d.channels, d.sample_rate, "default" * d.default) for d in found]
+    print_table(["Number", "Name", "Channels", "Hz", ""], rows)

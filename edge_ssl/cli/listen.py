@@ -1,0 +1,99 @@
+import logging
+import os
+import platform
+import sys
+from contextlib import ExitStack
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Option
+
+from edge_ssl.cli import options
+from edge_ssl.errors import EdgeSSLError
+
+if TYPE_CHECKING:
+    from edge_ssl.audio.sources import Source
+
+log = logging.getLogger(__name__)
+
+
+def _open_source(
+    stack: ExitStack, device: str | None, path: str | None, rate: int | None
+) -> "Source":
+    from edge_ssl.audio.decode import open_audio
+    from edge_ssl.audio.microphone import Microphone
+    from edge_ssl.audio.sources import FileSource, PipeSource
+
+    if device is not None and path is not None:
+        raise EdgeSSLError("Give --device or --input, not both.")
+    if (path == "-") != (rate is not None):
+        raise EdgeSSLError("--input - and --rate HZ go together: only raw samples lack a rate.")
+    if rate is not None:
+        return PipeSource(stack.enter_context(open(0, "rb", closefd=False)), rate)
+    if path is not None:
+        return FileSource(stack.enter_context(open_audio(Path(path))))
+    microphone = stack.enter_context(Microphone(device))
+    log.info("Listening to %r at %d Hz.", microphone.device.name, microphone.sample_rate)
+    return microphone
+
+
+def listen(
+    model: options.ModelName = "everyday",
+    device: Annotated[
+        str | None, Option(help="A microphone's number, or part of its name.")
+    ] = None,
+    path: Annotated[
+        str | None, Option("--input", metavar="FILE", help="A file, or - for raw mono s16le.")
+    ] = None,
+    rate: Annotated[int | None, Option(metavar="HZ", help="For --input -.")] = None,
+    events: Annotated[bool, Option("--events", help="Print events, not decisions.")] = False,
+    threshold: options.Thresholds = None,
+    gate: Annotated[bool, Option(help="Skip the network in silence.")] = True,
+    gate_db: Annotated[float, Option(max=0, help="Silence is below this many dBFS.")] = -70.0,
+    mqtt: Annotated[
+        str | None, Option(metavar="URL", help="Publish events to mqtt://[USER@]HOST[:PORT].")
+    ] = None,
+    name: Annotated[str, Option(help="This device's name on MQTT. [default: host name]")] = "",
+    save_uncertain: Annotated[
+        Path | None, Option(metavar="DIR", help="Keep doubtful clips here, for `annotate`.")
+    ] = None,
+    save_mb: Annotated[float, Option(min=0, help="The size cap of that folder.")] = 100,
+    json: options.Json = False,
+) -> None:
+    """Classify a microphone, a file or a pipe as it plays."""
+    from edge_ssl.model import read_streaming
+    from edge_ssl.runtime.engine import Engine
+    from edge_ssl.runtime.events import EventTracker
+    from edge_ssl.runtime.listening import Listener, Output
+    from edge_ssl.runtime.printers import Lines, LiveView
+    from edge_ssl.runtime.stream import Stream
+
+    parts = read_streaming(model)
+    tracker = EventTracker(parts, options.thresholds(threshold))
+    try:
+        with ExitStack() as stack:
+            outputs: list[Output] = []
+            if mqtt:
+                from edge_ssl.runtime.mqtt import Mqtt
+
+                outputs += [stack.enter_context(Mqtt(mqtt, name or platform.node(), parts.classes))]
+            if save_uncertain:
+                from edge_ssl.runtime.uncertain import UncertainClips
+
+                outputs += [UncertainClips(save_uncertain, save_mb * 1e6)]
+            if address := os.environ.get("NOTIFY_SOCKET"):
+                from edge_ssl.runtime.watchdog import Watchdog
+
+                outputs += [Watchdog(address)]
+            source = _open_source(stack, device, path, rate)
+            if sys.stdout.isatty() and path in (None, "-") and not (json or events):
+                outputs += [stack.enter_context(LiveView())]
+            else:
+                outputs += [Lines(events=events, json=json)]
+            stream = Stream(Engine(parts), source.sample_rate, gate_db=gate_db if gate else None)
+            Listener(stream, tracker, outputs).run(source)
+            sys.stdout.flush()
+    except KeyboardInterrupt:
+        pass
+    except BrokenPipeError:  # the reader has what it wanted; Python must not flush to it again
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

@@ -1,0 +1,24 @@
+"""Standard output: JSON Lines for programs, tables for people."""
+
+import json
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+
+def print_json(line: Mapping[str, Any]) -> None:
+    print(json.dumps(line), flush=True)
+
+
+def print_table(header: Sequence[str] | None, rows: Iterable[Sequence[object]]) -> None:
+    """Cells are printed as plain text, whatever they hold."""
+    from rich import box
+    from rich.console import Console
+    from rich.table import Table
+
+    table = Table(*header or (), box=box.SIMPLE_HEAD, show_header=bool(header), show_edge=False)
+    for row in rows:
+        table.add_row(*map(str, row))
+    for column in table.columns:
+        column.overflow = "fold"
+    console = Console(markup=False, emoji=False, highlight=False)
+    console.print(table, width=None if console.is_terminal else 200, crop=False)

@@ -1,0 +1,47 @@
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+import edge_ssl
+from edge_ssl.cli import options
+from edge_ssl.cli.info import show_model
+
+
+def train(
+    data: options.Data,
+    run: Annotated[Path, Option("-o", "--output", metavar="RUN", help="The run's folder.")],
+    method: Annotated[
+        str, Option(help="supervised, fixed, cosine, adsh, esl, pad or ead.")
+    ] = "pad",
+    net: Annotated[str, Option(help="compact, paper or face.")] = "compact",
+    teacher: options.TeacherFile = None,
+    teacher_rate: options.TeacherRate = 16_000,
+    seed: options.Seed = 0,
+    steps: Annotated[int | None, Option(help="By default, more for more clips.")] = None,
+    threshold: Annotated[float, Option(help="For --method fixed.")] = 0.8,
+    augment: Annotated[bool, Option(help="Vary pitch, pace, level and background.")] = True,
+    balance: Annotated[bool, Option(help="Draw every class equally often.")] = True,
+    folds: options.Folds = "",
+    overwrite: options.Overwrite = False,
+    json: options.Json = False,
+) -> None:
+    """Train an int8 model from a few labels. An interrupted run resumes."""
+    trained = edge_ssl.train(
+        data,
+        run,
+        method=method,
+        net=net,
+        teacher=teacher,
+        teacher_rate=teacher_rate,
+        seed=seed,
+        steps=steps,
+        threshold=threshold,
+        augment=augment,
+        balance=balance,
+        folds=options.split(folds),
+        overwrite=overwrite,
+    )
+    show_model(trained.model, json)
+    if not json:
+        print(f"\nWrote {run / 'model.edgessl'} and {run / 'report.html'}.")

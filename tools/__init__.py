@@ -1,0 +1,1 @@
+"""Benchmarks, and the scripts that rebuild models/. Run them as `python -m tools.NAME`."""

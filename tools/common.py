@@ -1,0 +1,55 @@
+"""What the benchmarks share."""
+
+import argparse
+import json
+from collections.abc import Callable
+from pathlib import Path
+
+import numpy as np
+
+import edge_ssl
+from edge_ssl import datasets
+from edge_ssl.model.network import open_interpreter
+from edge_ssl.quiet import quiet
+
+YAMNET_SAMPLES = 15_600
+
+
+def parser(description: str) -> argparse.ArgumentParser:
+    options = argparse.ArgumentParser(description=description)
+    options.add_argument("data", type=Path, help="the folder with urbansound8k/, esc10/, ...")
+    options.add_argument("--runs", type=Path, default=Path("runs/bench"), help="kept, to resume")
+    options.add_argument("--yamnet", type=Path, help="its .tflite file, to measure it too")
+    return options
+
+
+def remembered(path: Path, measure: Callable[[], dict]) -> dict:
+    """A slow measurement, made once. Delete the runs' folder after changing the product."""
+    if not path.exists():
+        figures = measure()
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(json.dumps(figures))
+    return json.loads(path.read_text())
+
+
+def trained(clips: list[datasets.Clip], run: Path, **options) -> Path:
+    """The run folder of a model trained on these clips, made once."""
+    if not (run / "model.edgessl").exists():
+        datasets.write_table(run / "clips.csv", clips)
+        edge_ssl.train(run / "clips.csv", run, **options)
+    return run
+
+
+def yamnet_scorer(path: Path) -> Callable[[np.ndarray], np.ndarray]:
+    """The file as it is, in LiteRT on one thread: 15,600 samples to scores."""
+    with quiet():
+        interpreter = open_interpreter(path.read_bytes())
+        interpreter.allocate_tensors()
+    source, target = interpreter.get_input_details()[0], interpreter.get_output_details()[0]
+
+    def score(samples: np.ndarray) -> np.ndarray:
+        interpreter.set_tensor(source["index"], samples.reshape(source["shape"]))
+        interpreter.invoke()
+        return interpreter.get_tensor(target["index"])
+
+    return score
