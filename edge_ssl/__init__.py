@@ -11,13 +11,13 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from edge_ssl.errors import EdgeSSLError, needs_extra
+from edge_ssl.version import __version__
 
 if TYPE_CHECKING:
     from edge_ssl.runtime.classifier import Classifier
     from edge_ssl.training.face import FaceClassifier
 
-__all__ = ["EdgeSSLError", "load", "train"]
-__version__ = "0.1.0"
+__all__ = ["EdgeSSLError", "__version__", "load", "train"]
 
 
 def load(model: str | PathLike[str] = "everyday") -> Classifier | FaceClassifier:
@@ -45,6 +45,7 @@ def train(
     steps: int | None = None,
     threshold: float = 0.8,
     augment: bool = True,
+    mix: bool = True,
     balance: bool = True,
     folds: Collection[int | str] = (),
     overwrite: bool = False,
@@ -55,7 +56,7 @@ def train(
     """
     from edge_ssl.training.recipe import Recipe
 
-    recipe = Recipe(net, method, threshold, seed, augment=augment, balance=balance)
+    recipe = Recipe(net, method, threshold, seed, augment=augment, mix=mix, balance=balance)
     with needs_extra("train"):
         from edge_ssl.training.run import train_run
 

@@ -144,5 +144,5 @@ class Interview:
                 chances, estimate = calibrate(self._notes.checks, scores.max(axis=1))
                 self.estimate = self.estimate and estimate
                 for clip, best, chance in zip(rest, scores.argmax(axis=1), chances, strict=True):
-                    self.sheet.set(clip, self.classes[best], float(chance))
+                    self.sheet.set(int(clip), self.classes[best], float(chance))
             self.save()

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import pairwise
 
 import numpy as np
 from scipy import ndimage
@@ -25,7 +26,7 @@ def _frames(seconds: float) -> int:
 
 
 def salience_db(frames: Array) -> Array:
-    """`(frames,)`: how far the most prominent bands rise over their recent and coming background."""
+    """`(frames,)`: how far the most prominent bands rise over the background around them."""
     smooth = ndimage.uniform_filter(frames.astype(np.float32), (5, 3)) / UNITS_PER_DB
     coarse = smooth[:: _frames(0.5)]
     background = ndimage.percentile_filter(coarse, 70, (2 * _BACKGROUND_SECONDS, 1))
@@ -62,6 +63,6 @@ def cut_at_onsets(row: Clip, file_seconds: float) -> Iterator[tuple[Clip, float]
         parts.append(salience_db(frames)[: _frames(last - first)])
     salience = np.concatenate(parts)
     points = cut_points(salience)
-    for a, b in zip(points, points[1:], strict=False):
+    for a, b in pairwise(points):
         since, until = (round(min(start + at * FRAME_SECONDS, end), 3) for at in (a, b))
         yield replace(row, start=since, end=until), float(salience[a:b].max())

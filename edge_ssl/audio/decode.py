@@ -11,7 +11,7 @@ import numpy as np
 import soundfile
 
 from edge_ssl.arrays import Array
-from edge_ssl.audio.samples import check_rate, resample, to_mono
+from edge_ssl.audio.samples import Resampler, check_rate, to_mono
 from edge_ssl.errors import EdgeSSLError, needs_extra
 
 AV_SUFFIXES = {".m4a", ".aac", ".mp4", ".webm"}
@@ -93,7 +93,7 @@ class _AvFile:
         if first > self.sample_rate:  # a second early, for the codec to settle
             self._file.seek(int((first / self.sample_rate - 1) * 1e6))
         for frame in self._file.decode(self._track):
-            skip = max(first - round(frame.time * self.sample_rate), 0) if first else 0
+            skip = max(first - round((frame.time or 0) * self.sample_rate), 0) if first else 0
             for planar in self._planar.resample(frame):
                 yield planar.to_ndarray().T[skip:]
 
@@ -129,6 +129,13 @@ class AudioFile:
             if remaining == wanted:
                 raise ValueError(f"it holds no audio after {start} s" if first else "it is empty")
 
+    def resampled(
+        self, sample_rate: int, start: float | None = None, end: float | None = None
+    ) -> Iterator[Array]:
+        resampler = Resampler(self.sample_rate, sample_rate)
+        yield from map(resampler.push, self.blocks(start, end))
+        yield resampler.flush()
+
     @contextmanager
     def _naming_the_file(self) -> Iterator[None]:
         try:
@@ -151,6 +158,5 @@ def read_audio(
 ) -> Array:
     """A stretch of a file as float32 `(n,)` at `sample_rate`; never empty."""
     with open_audio(path) as file:
-        samples = np.concatenate(list(file.blocks(start, end)))
-    resampled = resample(samples, file.sample_rate, sample_rate)
-    return resampled if len(resampled) else samples[:1]
+        samples = np.concatenate(list(file.resampled(sample_rate, start, end)))
+    return samples if len(samples) else np.zeros(1, np.float32)

@@ -19,6 +19,11 @@ COMMANDS = (
     "listen",
     "devices",
     "info",
+    "adapt",
+    "export",
+    "deploy",
+    "hearing-aid",
+    "firmware",
     "study",
 )
 

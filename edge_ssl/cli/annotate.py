@@ -48,7 +48,7 @@ def annotate(
     print(f"Wrote {table}: {counts.format_map(summary)}")
     if estimate := summary["estimate"]:
         print(
-            "About {accuracy:.0%} of the predictions are right ({low:.0%} to {high:.0%}).".format_map(
+            "About {accuracy:.0%} of predictions are right ({low:.0%} to {high:.0%}).".format_map(
                 estimate
             )
         )

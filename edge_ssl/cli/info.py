@@ -1,4 +1,7 @@
-from typing import TYPE_CHECKING
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Option
 
 from edge_ssl.cli import options
 from edge_ssl.cli.printing import print_json, print_table
@@ -16,8 +19,19 @@ def show_model(model: "Model | ClipModel", json: bool) -> None:
         print_table(None, describe(model))
 
 
-def info(model: options.ModelName = "everyday", json: options.Json = False) -> None:
+def info(
+    model: options.ModelName = "everyday",
+    state: Annotated[
+        Path | None, Option(help="Also show what this device's state has learned.")
+    ] = None,
+    json: options.Json = False,
+) -> None:
     """Show a model's card."""
-    from edge_ssl.model import read_model
+    from edge_ssl.adaptation.state import read_state
+    from edge_ssl.model import read_model, read_streaming
 
-    show_model(read_model(model), json)
+    if state:
+        original = read_streaming(model)
+        show_model(read_state(state, original).applied_to(original), json)
+    else:
+        show_model(read_model(model), json)

@@ -12,7 +12,9 @@ from edge_ssl.cli import options
 from edge_ssl.errors import EdgeSSLError
 
 if TYPE_CHECKING:
+    from edge_ssl.adaptation.stream import AdaptiveStream
     from edge_ssl.audio.sources import Source
+    from edge_ssl.runtime.listening import Output
 
 log = logging.getLogger(__name__)
 
@@ -37,6 +39,25 @@ def _open_source(
     return microphone
 
 
+def _open_page(
+    stack: ExitStack, stream: "AdaptiveStream", saving: bool, host: str, port: int
+) -> "Output":
+    from edge_ssl.adaptation.page import LivePage
+    from edge_ssl.web.server import is_loopback
+
+    token = os.environ.get("EDGE_SSL_TOKEN")
+    if not is_loopback(host) and len(token or "") < 16:
+        raise EdgeSSLError(
+            f"Anyone who reaches {host} could watch and retrain this device. Put a secret of 16 or "
+            "more characters in EDGE_SSL_TOKEN, or leave out --host."
+        )
+    page = LivePage(stream, saving=saving, host=host, port=port, token=token)
+    stack.callback(page.learn)
+    server = stack.enter_context(page.server)
+    log.info("The live page is at %s%s", server.url, "?token=YOUR-TOKEN" if token else "")
+    return page
+
+
 def listen(
     model: options.ModelName = "everyday",
     device: Annotated[
@@ -58,20 +79,32 @@ def listen(
         Path | None, Option(metavar="DIR", help="Keep doubtful clips here, for `annotate`.")
     ] = None,
     save_mb: Annotated[float, Option(min=0, help="The size cap of that folder.")] = 100,
+    adapt: options.StateFile = None,
+    web: Annotated[bool, Option("--web", help="Serve a live page, to correct and teach.")] = False,
+    host: Annotated[str, Option(help="Beyond loopback, set EDGE_SSL_TOKEN.")] = "127.0.0.1",
+    port: options.Port = 8765,
     json: options.Json = False,
 ) -> None:
     """Classify a microphone, a file or a pipe as it plays."""
+    from edge_ssl.adaptation.adapter import Adapter
+    from edge_ssl.adaptation.keeper import keeping
+    from edge_ssl.adaptation.stream import AdaptiveStream
     from edge_ssl.model import read_streaming
     from edge_ssl.runtime.engine import Engine
     from edge_ssl.runtime.events import EventTracker
-    from edge_ssl.runtime.listening import Listener, Output
+    from edge_ssl.runtime.listening import Listener
     from edge_ssl.runtime.printers import Lines, LiveView
     from edge_ssl.runtime.stream import Stream
 
     parts = read_streaming(model)
-    tracker = EventTracker(parts, options.thresholds(threshold))
     try:
         with ExitStack() as stack:
+            adapter = stack.enter_context(keeping(adapt, parts)) if adapt else None
+            saving = adapter is not None
+            adapter = adapter or (Adapter(parts) if web else None)
+            parts = adapter.model if adapter else parts
+            tracker = EventTracker(parts, options.thresholds(threshold))
+            stream: Stream
             outputs: list[Output] = []
             if mqtt:
                 from edge_ssl.runtime.mqtt import Mqtt
@@ -90,7 +123,14 @@ def listen(
                 outputs += [stack.enter_context(LiveView())]
             else:
                 outputs += [Lines(events=events, json=json)]
-            stream = Stream(Engine(parts), source.sample_rate, gate_db=gate_db if gate else None)
+            gating = gate_db if gate else None
+            if adapter:
+                stream = AdaptiveStream(
+                    adapter, source.sample_rate, gate_db=gating, learning=saving
+                )
+                outputs += [_open_page(stack, stream, saving, host, port)] if web else []
+            else:
+                stream = Stream(Engine(parts), source.sample_rate, gate_db=gating)
             Listener(stream, tracker, outputs).run(source)
             sys.stdout.flush()
     except KeyboardInterrupt:

@@ -28,6 +28,7 @@ TeacherFile = Annotated[
 ]
 TeacherRate = Annotated[int, Option(metavar="HZ", help="The teacher's sample rate.")]
 Port = Annotated[int, Option(min=0, max=65535, help="The page's port; 0 takes a free one.")]
+StateFile = Annotated[Path | None, Option(metavar="STATE", help="Keep learning, in this file.")]
 Thresholds = Annotated[
     list[str] | None, Option(metavar="CLASS=SCORE", help="Where a class's events start.")
 ]

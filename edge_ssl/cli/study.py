@@ -127,15 +127,18 @@ def features(
 ) -> None:
     """FACE's phased search for the best set of summary features."""
     with needs_extra("train"):
+        from sklearn.multiclass import OneVsRestClassifier
+
         from edge_ssl import datasets
         from edge_ssl.evaluation.studies import face
         from edge_ssl.features.summary import FEATURES
 
     names = _choose(features, FEATURES, "feature")
     judge = face.classifiers()[_choose(classifier, face.classifiers(), "classifier")[0]]
-    judge = face.OneVsRestClassifier(judge)
     bench = face.Bench(datasets.load(data, options.split(folds)), names, seed)
-    trials = face.search_features(names, lambda chosen: bench.accuracy(chosen, judge))
+    trials = face.search_features(
+        names, lambda chosen: bench.accuracy(chosen, OneVsRestClassifier(judge))
+    )
     _rank(folder / "features", trials, bench.held.sum(), json)
 
 

@@ -4,6 +4,7 @@ import logging
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
@@ -65,7 +66,7 @@ def cut(clip: Clip, file_seconds: float) -> list[Clip]:
     if end - start <= LONGEST_CLIP_SECONDS:
         return [clip]
     edges = np.linspace(start, end, round((end - start) / CLIP_SECONDS) + 1).round(3).tolist()
-    return [replace(clip, start=a, end=b) for a, b in zip(edges, edges[1:], strict=False)]
+    return [replace(clip, start=a, end=b) for a, b in pairwise(edges)]
 
 
 def unify_labels(clips: Sequence[Clip]) -> list[Clip]:

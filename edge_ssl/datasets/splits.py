@@ -23,7 +23,8 @@ def hold_out(labels: Array, groups: Array, share: float, rng: np.random.Generato
     labelled = labels >= 0
     counts = np.zeros((groups.max() + 1, max(labels.max(), 0) + 1), np.int32)
     np.add.at(counts, (groups[labelled], labels[labelled]), 1)
-    total, held, chosen = counts.sum(axis=0), np.zeros(counts.shape[1]), []
+    total, held = counts.sum(axis=0), np.zeros(counts.shape[1])
+    chosen: list[int] = []
     shuffled = rng.permutation(np.flatnonzero(counts.any(axis=1)))
     # Recordings that would overshoot the share come last, for classes that have no others.
     for limit in (np.ceil(1.25 * share * total), total // 2):

@@ -30,11 +30,15 @@ def _from_text(cell: str) -> str:
     return cell[1:] if re.match(f"'{_FORMULA}", cell) else cell
 
 
+def read_text(path: Path) -> str:
+    """A text file in any encoding that Excel or Notepad saves."""
+    found = from_bytes(path.read_bytes(), cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1)
+    return str(found.best() or "")
+
+
 def read_rows(table: Path, key: str = "path") -> Iterator[tuple[int, dict[str, str]]]:
     """Each row with its line number. The header is the first line that has a `key` column."""
-    encodings = ["utf_8", "utf_16", "cp1252"]
-    text = str(from_bytes(table.read_bytes(), cp_isolation=encodings, threshold=1).best() or "")
-    lines = io.StringIO(text.lstrip("\ufeff"), newline="").readlines()
+    lines = io.StringIO(read_text(table), newline="").readlines()
     for skipped, line in enumerate(lines):
         for delimiter in ",;\t|":
             header = [label_key(cell.strip(' "')) for cell in line.rstrip().split(delimiter)]

@@ -40,6 +40,12 @@ def bird(time: Array, rng: Rng) -> Array:
     return np.asarray(_tone(hertz, 1, 1) * np.sin(np.pi * cycle) ** 4)
 
 
+def buzzer(time: Array, rng: Rng) -> Array:
+    pitches = rng.uniform(250, 700) * np.array([1, rng.uniform(1.1, 1.5)])[: rng.integers(1, 3)]
+    chord = sum(_tone(np.full_like(time, hertz), 16, rng.uniform(0.3, 1.2)) for hertz in pitches)
+    return np.asarray(chord * (_cycle(time, (0.5, 1.5), rng) < rng.uniform(0.4, 1.2)))
+
+
 def engine(time: Array, rng: Rng) -> Array:
     hertz = rng.uniform(70, 140) * (1 + 0.1 * np.sin(2 * np.pi * _cycle(time, (0.2, 0.6), rng)))
     roar = _tone(hertz, 14, rng.uniform(0.6, 1.1)) + 0.3 * _noise(len(time), 1, rng)
@@ -57,7 +63,7 @@ def siren(time: Array, rng: Rng) -> Array:
 
 
 SOUNDS: dict[str, Callable[[Array, Rng], Array]] = {
-    make.__name__: make for make in (alarm, bird, engine, knock, siren)
+    make.__name__: make for make in (alarm, bird, buzzer, engine, knock, siren)
 }
 
 

@@ -39,6 +39,13 @@ _LINES = {
     "Float and int8": "{quantization[float_accuracy]:.1%} and {quantization[int8_accuracy]:.1%} "
     "right on {quantization[labelled_clips]} training clips; they agree on "
     "{quantization[agreement]:.1%} of {quantization[clips]}",
+    "Learned": "from {adaptation[heard]} windows and {adaptation[corrections]} corrections; new "
+    "classes: {adaptation[new_classes]}",
+    "Microphone": "level {adaptation[level_db]:+.0f} dB, response over "
+    "{adaptation[response_db]:.0f} dB; {adaptation[band_accepted]} updates accepted, "
+    "{adaptation[band_rolled_back]} rolled back",
+    "Head": "{adaptation[head_accepted]} updates accepted, "
+    "{adaptation[head_rolled_back]} rolled back",
     "Accuracy": "{accuracy}",
     "Limits": "{limits}",
     "Credits": "{credits}",

@@ -11,7 +11,6 @@ import numpy as np
 
 from edge_ssl.arrays import Array
 from edge_ssl.audio.decode import AudioError, open_audio
-from edge_ssl.audio.samples import Resampler
 from edge_ssl.datasets import Clip, Dataset
 from edge_ssl.errors import EdgeSSLError
 from edge_ssl.labels import is_event, label_key
@@ -42,9 +41,7 @@ def _replay(dataset: Dataset, stream: Stream, truth: list[Span]) -> Iterator[Arr
         own, origin = files[index], stream.seconds
         try:
             with open_audio(own[0].path) as file:
-                resampler = Resampler(file.sample_rate, rate)
-                yield from map(resampler.push, file.blocks())
-                yield resampler.flush()
+                yield from file.resampled(rate)
         except AudioError as error:
             dataset.skip(own[0], error)
         else:

@@ -8,9 +8,9 @@ import numpy as np
 from edge_ssl.arrays import Array
 from edge_ssl.evaluation import pages
 from edge_ssl.evaluation.card import describe
-from edge_ssl.evaluation.metrics import confusion
 from edge_ssl.features.fingerprint import fingerprints
 from edge_ssl.features.graph import nearest
+from edge_ssl.metrics import confusion
 from edge_ssl.model import Model
 
 if TYPE_CHECKING:
@@ -89,7 +89,9 @@ def _suspects(training: "SelfTraining", scores: Array) -> str:
     corpus = training.corpus
     clips = np.flatnonzero(corpus.labels >= 0)
     labels, votes = corpus.labels[clips], np.zeros_like(scores[clips])
-    rows, columns, distances = nearest(fingerprints(corpus.store[clip] for clip in clips), 3)
+    rows, columns, distances = nearest(
+        fingerprints(corpus.store[clip] for clip in clips.tolist()), 3
+    )
     np.add.at(votes, (rows, labels[columns]), 1 / (distances + 0.1))
     opinion = 0.6 * scores[clips] + 0.4 * votes / votes.sum(axis=1, keepdims=True)
     support = opinion[np.arange(len(clips)), labels]

@@ -14,8 +14,8 @@ import edge_ssl
 from edge_ssl.audio.decode import AudioError
 from edge_ssl.datasets import Clip, Dataset
 from edge_ssl.errors import EdgeSSLError
-from edge_ssl.evaluation.metrics import review_curve, summarize
 from edge_ssl.labels import label_key
+from edge_ssl.metrics import review_curve, summarize
 from edge_ssl.progress import progress
 from edge_ssl.runtime.classifier import Classifier
 from edge_ssl.runtime.decision import Decision

@@ -37,7 +37,7 @@ class Spectra:
 
     @cached_property
     def mel_db(self) -> Array:
-        return librosa.power_to_db(_mel_filters(2048) @ self.magnitude**2)
+        return np.asarray(librosa.power_to_db(_mel_filters(2048) @ self.magnitude**2))
 
     @cached_property
     def chroma(self) -> Array:

@@ -13,6 +13,7 @@ from edge_ssl.datasets import Dataset
 from edge_ssl.errors import EdgeSSLError
 from edge_ssl.features.cache import compute_all, file_digest
 from edge_ssl.model.network import open_interpreter
+from edge_ssl.quiet import quiet
 
 TEACHER_RATE = 16_000
 DIMENSIONS = 128
@@ -117,7 +118,8 @@ class Teacher:
             self._shape, self._start = reader(path)
             length = max(self._shape)
             noise = np.random.default_rng(0).normal(0, 0.1, length)
-            first, second = (self.embed(x) for x in (noise, 0.1 * np.sin(np.arange(length) / 5)))
+            with quiet():
+                first, second = map(self.embed, (noise, 0.1 * np.sin(np.arange(length) / 5)))
             if not np.isfinite([first, second]).all() or np.allclose(first, second):
                 raise ValueError("it answers the same to different sounds")
         except Exception as error:  # each runtime and parser has exceptions of its own

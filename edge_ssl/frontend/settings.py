@@ -58,11 +58,11 @@ class Settings:
         hertz = np.fft.rfftfreq(self.window_samples, 1 / self.sample_rate)
         edges = self.band_edges_hz()
         triangles = [np.interp(hertz, edges[i : i + 3], [0, Q8, 0]) for i in range(self.bands)]
-        return np.rint(np.stack(triangles, axis=1)).astype(np.int16)
+        return np.array(np.rint(triangles).T, np.int16, order="C")
 
     def offsets_q8(self) -> Array:
         """The band offsets in feature units: int32 `(bands,)`."""
-        return np.rint(np.array(self.band_offsets_db) * UNITS_PER_DB * Q8).astype(np.int32)
+        return np.array(np.rint(np.multiply(self.band_offsets_db, UNITS_PER_DB * Q8)), np.int32)
 
 
 # The lowest band starts above the window's main lobe at 0 Hz, so a DC offset is not seen.

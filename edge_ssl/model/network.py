@@ -11,11 +11,11 @@ from edge_ssl.frontend import STEP_FRAMES, Settings
 from edge_ssl.model.parts import Encoder, require
 
 
-def open_interpreter(tflite: bytes, **options: Any) -> Any:
+def open_interpreter(tflite: bytes) -> Any:
     """An interpreter on one thread. 32-bit Arm installs have tflite-runtime in place of LiteRT."""
     package = "ai_edge_litert" if find_spec("ai_edge_litert") else "tflite_runtime"
     module = import_module(f"{package}.interpreter")
-    return module.Interpreter(model_content=tflite, num_threads=1, **options)
+    return module.Interpreter(model_content=tflite, num_threads=1)
 
 
 class Network:

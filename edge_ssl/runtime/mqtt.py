@@ -8,13 +8,13 @@ from collections.abc import Sequence
 from typing import Any, Self
 from urllib.parse import unquote, urlsplit
 
-from edge_ssl import __version__
 from edge_ssl.audio.sources import Block, Gap
 from edge_ssl.errors import EdgeSSLError, needs_extra
 from edge_ssl.labels import is_event
 from edge_ssl.runtime.events import Event
 from edge_ssl.runtime.listening import Output
 from edge_ssl.runtime.printers import timestamp
+from edge_ssl.version import __version__
 
 PASSWORD_VARIABLE = "EDGE_SSL_MQTT_PASSWORD"
 _PORTS = {"mqtt": 1883, "mqtts": 8883}

@@ -11,7 +11,7 @@ from edge_ssl.training.recipe import Recipe
 from edge_ssl.training.steady import steady_sounds
 
 SMOOTHING = 0.1
-TEACHER_SHARE = 0.25  # of a batch: any clips, there only to copy the teacher's embedding
+TEACHER_SHARE = 0.4  # of a batch: any clips, with soft targets that no rule has vetted
 
 
 @dataclass(frozen=True)
@@ -56,28 +56,32 @@ class Batches:
     frames: int
     labelled: Examples
     pseudo: Examples | None
-    usable: Array  # (n,) indices of the clips that are not held out
+    taught: Examples | None
 
     def draw(self, rng: np.random.Generator) -> tuple[Array, Array, Array]:
         """Crops, their targets with the loss's weights folded in, and the teacher's embeddings."""
         corpus, recipe, classes = self.corpus, self.recipe, len(self.corpus.classes)
-        taught = 0 if corpus.teacher is None else round(TEACHER_SHARE * recipe.batch)
-        rows = recipe.batch - taught - recipe.augment
-        pseudo = round(recipe.alpha * rows) if self.pseudo else 0
-        drawn = [self.labelled.draw(rows - pseudo, rng)]
-        drawn += [self.pseudo.draw(pseudo, rng)] if self.pseudo else []
+        taught = round(TEACHER_SHARE * recipe.batch) if self.taught else 0
+        rows = recipe.batch - recipe.augment
+        pseudo = round(recipe.alpha * (rows - taught)) if self.pseudo else 0
+        parts = [
+            (self.labelled, rows - pseudo - taught),
+            (self.pseudo, pseudo),
+            (self.taught, taught),
+        ]
+        drawn = [examples.draw(count, rng) for examples, count in parts if examples]
         clips, targets = map(np.concatenate, zip(*drawn, strict=True))
         if recipe.augment:
             targets = (1 - SMOOTHING) * targets + SMOOTHING / classes
-        targets = targets * loss_weights(rows - pseudo, pseudo, recipe.alpha)[:, None]
-        targets = np.pad(targets, [(0, taught), (0, 0)])
-        clips = np.concatenate([clips, rng.choice(self.usable, taught)])
+        weights = loss_weights(rows - pseudo - taught, pseudo, recipe.alpha) * (1 - taught / rows)
+        targets = targets * np.append(weights, np.full(taught, 1 / rows))[:, None]
         embeddings = np.zeros((len(clips), 0)) if corpus.teacher is None else corpus.teacher[clips]
         if not recipe.augment:
             return augment.crop(corpus.store, clips, self.frames, rng), targets, embeddings
 
         crops = augment.crop(corpus.store, clips, self.frames, rng, augment.STRETCH)
-        crops, shares = augment.mix(augment.recolour(crops, rng), rng)
+        crops = augment.recolour(crops, rng)
+        crops, shares = augment.mix(crops, rng) if recipe.mix else (crops, np.eye(len(crops)))
         # The last row is hum or hiss, which should leave the network undecided.
         steady = steady_sounds(corpus.settings)
         noise = augment.crop(steady, rng.integers(len(steady), size=1), self.frames, rng)

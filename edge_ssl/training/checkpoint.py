@@ -4,10 +4,10 @@ import logging
 from collections.abc import Mapping
 from pathlib import Path
 
-from edge_ssl import __version__
 from edge_ssl.arrays import Array
 from edge_ssl.errors import EdgeSSLError
 from edge_ssl.model.archive import open_archive, write_archive
+from edge_ssl.version import __version__
 
 NAME = "checkpoint.zip"
 _VERSION = 1

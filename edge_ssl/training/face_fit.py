@@ -9,8 +9,8 @@ import numpy as np
 from edge_ssl.datasets import Dataset
 from edge_ssl.evaluation import pages
 from edge_ssl.evaluation.card import describe
-from edge_ssl.evaluation.metrics import confusion
 from edge_ssl.features import summary
+from edge_ssl.metrics import confusion
 from edge_ssl.model import ClipModel
 from edge_ssl.progress import progress
 from edge_ssl.training import checkpoint

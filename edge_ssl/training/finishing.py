@@ -5,11 +5,12 @@ from typing import Any
 import numpy as np
 
 from edge_ssl.arrays import Array
-from edge_ssl.evaluation.metrics import summarize
 from edge_ssl.frontend import STEP_FRAMES
 from edge_ssl.frontend.units import spectrum_db
+from edge_ssl.metrics import summarize
 from edge_ssl.model import Encoder, Head, Model, References
 from edge_ssl.model.network import Network
+from edge_ssl.quiet import quiet
 from edge_ssl.runtime.engine import pool
 from edge_ssl.training import augment
 from edge_ssl.training.corpus import NO_CLASS
@@ -26,7 +27,8 @@ COMPARED_CLIPS = 500
 
 def int8_windows(encoder: Encoder, crops: Array, window_steps: int) -> Array:
     """int8 `(n, frames, bands)` to pooled embeddings `(n, windows, 2 * width)`, in int8 units."""
-    network, embeddings = Network(encoder), []
+    with quiet():
+        network, embeddings = Network(encoder), []
     for crop in crops:
         network.reset()
         embeddings.append(
@@ -48,7 +50,7 @@ def unknown_thresholds(truth: Array, scores: Array) -> Array:
         trust = len(own) / (len(own) + 10)
         thresholds[label] += trust * (np.quantile(own, 1 - KEPT_RIGHT) - thresholds[label])
     lowest = min(1 / classes + 0.15, HIGHEST_THRESHOLD)  # clear of an undecided network
-    return np.clip(thresholds, lowest, HIGHEST_THRESHOLD).astype(np.float32)
+    return np.array(thresholds.clip(lowest, HIGHEST_THRESHOLD), np.float32)
 
 
 def _references(training: SelfTraining, encoder: Encoder, rng: np.random.Generator) -> References:

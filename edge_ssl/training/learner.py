@@ -12,7 +12,8 @@ from edge_ssl.training.layers import Past, Tensor
 from edge_ssl.training.networks import INPUT_SCALE, NETWORKS
 from edge_ssl.training.recipe import Recipe
 
-DISTILLATION = 2.0  # the weight of the cosine distance to the teacher's embedding
+DISTILLATION = 3.0  # the weight of the cosine distance to the teacher's embedding
+WEIGHT_DECAY = 0.2
 PREDICT_CLIPS = 32
 
 
@@ -24,7 +25,7 @@ def _optimizer(recipe: Recipe) -> Any:
         keras.optimizers.schedules.CosineDecay(
             0.0 if ramp else 0.012, recipe.steps - ramp, warmup_target=0.012, warmup_steps=ramp
         ),
-        weight_decay=0.2,
+        weight_decay=WEIGHT_DECAY,
         momentum=0.9,
         ns_steps=4,
         exclude_layers=["stem", "head"],
@@ -89,7 +90,7 @@ class Learner:
         return np.concatenate(scores)
 
     def _variables(self) -> list[Any]:
-        return [v for layer in self._layers for v in layer.variables] + self._optimizer.variables
+        return [v for owner in (*self._layers, self._optimizer) for v in owner.variables]
 
     def state(self) -> list[Array]:
         """Weights, optimizer moments and dropout seeds."""

@@ -30,6 +30,10 @@ class PseudoLabeller:
         one_hot = np.eye(scores.shape[1])[scores[chosen].argmax(axis=1)]
         return self._examples(pool[chosen], one_hot, np.ones(len(one_hot)))
 
+    def taught(self, usable: Array) -> Examples | None:
+        """What a teacher makes of every clip."""
+        return None
+
     def _examples(self, clips: Array, targets: Array, weights: Array) -> Examples:
         if self._balance:
             weights = balanced(weights, targets.argmax(axis=1), self.corpus.groups[clips])
@@ -68,6 +72,17 @@ class GraphLabeller(PseudoLabeller):
         refined, reach = spread(self._graph, labels, prior)
         self._reach = reach[pool]
         return np.asarray(refined[pool, :classes] + refined[pool, classes:] / classes)
+
+    def taught(self, usable: Array) -> Examples | None:
+        corpus = self.corpus
+        if corpus.teacher is None:
+            return None
+        clips = np.flatnonzero(usable)
+        targets = normalized(
+            self.refine(clips, self._teacher_scores(clips, usable), usable) ** 2, 1
+        )
+        targets[corpus.labels[clips] == NO_CLASS] = 1 / len(corpus.classes)
+        return self._examples(clips, targets, np.ones(len(clips)))
 
     def _teacher_scores(self, pool: Array, usable: Array) -> Array:
         corpus = self.corpus

@@ -12,13 +12,14 @@ class Recipe:
     method: str = "pad"
     threshold: float = 0.8  # for the method `fixed`
     seed: int = 0
-    steps: int = 3600
+    steps: int = 2000
     batch: int = 32
     epochs: int = 24  # pseudo-labels are chosen anew, and percentiles steered, once an epoch
     warm_up: float = 0.125  # the share of the epochs that use labels alone
     hold_out: float = 0.625  # the share of the epochs before the validation clips join in
     alpha: float = 0.65  # the weight of the loss on pseudo-labels
     augment: bool = True
+    mix: bool = True  # whether augmentation also plays clips over one another
     balance: bool = True  # draw every class equally often
     spread: bool = True  # soft pseudo-labels from a neighbour graph, in place of one-hot ones
     optimizer: str = "muon"  # or the paper's `adam`, at a constant rate
@@ -56,4 +57,4 @@ class Recipe:
 
 def default_steps(clips: int) -> int:
     """More audio is worth more steps, with diminishing returns."""
-    return min(max(round(clips**0.5), 6), 100) * 100
+    return min(max(round(0.56 * clips**0.5), 6), 80) * 100

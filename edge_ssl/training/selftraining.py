@@ -8,8 +8,8 @@ from typing import TypeVar
 import numpy as np
 
 from edge_ssl.arrays import Array
-from edge_ssl.evaluation.metrics import recalls
 from edge_ssl.frontend import STEP_FRAMES
+from edge_ssl.metrics import recalls
 from edge_ssl.selection import AdaptiveRule, make_rule
 from edge_ssl.training import augment
 from edge_ssl.training.batches import Batches, Examples, labelled_examples
@@ -105,9 +105,8 @@ class SelfTraining:
                 percentiles = self.rule.percentiles
 
         labelled = labelled_examples(corpus, usable, recipe.balance)
-        batches = Batches(
-            corpus, recipe, self.learner.frames, labelled, pseudo, np.flatnonzero(usable)
-        )
+        taught = self._labeller.taught(usable)
+        batches = Batches(corpus, recipe, self.learner.frames, labelled, pseudo, taught)
         rng = np.random.default_rng([recipe.seed, number])
         loss = self.learner.learn(_prefetched(lambda: batches.draw(rng), recipe.steps_in(number)))
 

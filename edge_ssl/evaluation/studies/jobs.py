@@ -11,8 +11,8 @@ from typing import Any
 import numpy as np
 
 from edge_ssl.arrays import Array
-from edge_ssl.evaluation.metrics import summarize
 from edge_ssl.evaluation.studies.scenarios import ROWS, Draw
+from edge_ssl.metrics import summarize
 from edge_ssl.training.corpus import UNLABELLED, Corpus
 from edge_ssl.training.learner import Learner
 from edge_ssl.training.recipe import Recipe

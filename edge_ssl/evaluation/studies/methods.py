@@ -11,7 +11,6 @@ from typing import Any
 
 from joblib import Parallel, delayed, effective_n_jobs
 
-from edge_ssl import __version__
 from edge_ssl.datasets.splits import fold_names
 from edge_ssl.errors import EdgeSSLError
 from edge_ssl.evaluation.studies import jobs
@@ -21,6 +20,7 @@ from edge_ssl.files import write_atomically
 from edge_ssl.progress import progress
 from edge_ssl.training.corpus import Corpus
 from edge_ssl.training.recipe import Recipe
+from edge_ssl.version import __version__
 
 log = logging.getLogger(__name__)
 

@@ -31,7 +31,7 @@ _PAPER = Recipe(
 )
 PRESETS = {
     "paper": _PAPER,
-    "quick": replace(_PAPER, net="compact", epochs=16, steps=480),
+    "quick": replace(_PAPER, net="compact", epochs=12, steps=360),
     "default": Recipe(hold_out=1.0),
 }
 

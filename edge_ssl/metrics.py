@@ -39,7 +39,7 @@ def summarize(truth: Array, best: Array, classes: Sequence[str]) -> dict[str, An
         "min_f1": float(f1.min()),
         "per_class": {
             classes[label]: {"clips": int(clips[i]), "accuracy": recall[i], "f1": f1[i]}
-            for i, label in enumerate(present)
+            for i, label in enumerate(present.tolist())
         },
     }
 

@@ -1,0 +1,1 @@
+"""Learning on the device, in NumPy, from no labels and no stored audio."""

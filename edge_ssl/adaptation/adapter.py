@@ -1,0 +1,167 @@
+"""Decides what is remembered, when it is learned from, and what is rolled back."""
+
+from collections import deque
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from edge_ssl.adaptation import bands, head
+from edge_ssl.adaptation.memory import Memory
+from edge_ssl.adaptation.state import State
+from edge_ssl.arrays import Array
+from edge_ssl.errors import EdgeSSLError
+from edge_ssl.labels import UNKNOWN, class_name, label_key
+from edge_ssl.model import Head, Model
+from edge_ssl.selection import PAD
+
+ROUND_WINDOWS = 48  # confident windows between two updates
+HEARD_WINDOWS, HEARD_PER_CLASS = 1000, 48
+TAUGHT_WINDOWS, TAUGHT_PER_CLASS = 1000, 100
+MAX_CLASSES = 200  # with the above, this keeps a state under 2 MB
+SAME_SOURCE = 0.95  # the cosine between embeddings of one sound
+ROUNDS_PER_REFIT = 4
+_STEERING = 0.6  # the point of the paper's schedule whose step size is used: about 3
+
+
+@dataclass(frozen=True)
+class Parts:
+    """What may adapt. They are only switched off to measure them."""
+
+    bands: bool = True
+    head: bool = True
+    guard: bool = True
+
+
+class Adapter:
+    """`model` is the original with all that has been learned. Call `work` between decisions."""
+
+    def __init__(
+        self, original: Model, state: State | None = None, parts: Parts | None = None
+    ) -> None:
+        if len(original.classes) > MAX_CLASSES:
+            raise EdgeSSLError(f"Adaptation takes a model of at most {MAX_CLASSES} classes.")
+        self.original, self._parts = original, parts or Parts()
+        self._candidates: list[tuple[Array, Array, Array]] = []
+        self._jobs: deque[Iterator[None]] = deque()
+        self._rounds, self._lessons_waiting = 0, False
+        self._adopt(state or State.fresh(original))
+        self._rule = self._new_rule()
+
+    def observe(self, scores: Array, embedding: Array, spectrum_db: Array) -> None:
+        """Take a window that the model named with confidence."""
+        self._candidates.append((scores, embedding, spectrum_db))
+        if len(self._candidates) >= ROUND_WINDOWS:
+            self.end_round()
+
+    def end_round(self) -> None:
+        if self._candidates:
+            self._jobs.append(self._round(*map(np.array, zip(*self._candidates, strict=True))))
+            self._candidates = []
+
+    def teach(self, label: str, embeddings: Array, spectra_db: Array) -> None:
+        """A person says what these windows are. A new label is a new class."""
+        state = self.state
+        name = UNKNOWN if label_key(label) == UNKNOWN else class_name(label, state.classes)
+        if name not in (UNKNOWN, *state.classes):
+            if len(state.classes) == MAX_CLASSES:
+                raise EdgeSSLError(f"There is no room for more than {MAX_CLASSES} classes.")
+            self._jobs.clear()  # they were for fewer classes
+            state = replace(
+                state,
+                classes=(*state.classes, name),
+                head=head.with_class(state.head),
+                percentiles=np.append(state.percentiles, 0),
+                standard=np.insert(state.standard, -1, np.nan),
+            )
+        number = -1 if name == UNKNOWN else state.classes.index(name)
+        lesson = Memory(np.full(len(embeddings), number, np.int16), embeddings, spectra_db)
+        # What the model told itself about this source must not outvote the person.
+        heard = state.heard[~head.resembles(state.heard.embeddings, embeddings, SAME_SOURCE)]
+        # Nor must an earlier answer about these very windows, unless it is all that a class has.
+        stale = head.resembles(state.taught.embeddings, embeddings, 0.9999)
+        stale &= np.isin(
+            state.taught.labels,
+            [*state.taught.labels[~stale], *range(-1, len(self.original.classes))],
+        )
+        taught = state.taught[~stale] + lesson
+        taught = taught.newest(min(TAUGHT_PER_CLASS, TAUGHT_WINDOWS // len(set(taught.labels))))
+        self._adopt(replace(state, heard=heard, taught=taught).counted("corrections"))
+        if len(self._rule.percentiles) != len(state.classes):
+            self._rule = self._new_rule()
+        self._lessons_waiting = True
+
+    def work(self) -> bool:
+        """Do a millisecond or two of what is waiting. Returns whether there was anything."""
+        if not self._jobs and self._lessons_waiting:
+            self._lessons_waiting = False
+            self._jobs.append(self._learn_lessons())
+        if not self._jobs:
+            return False
+        if next(self._jobs[0], self) is self:
+            self._jobs.popleft()
+        return True
+
+    def finish(self) -> None:
+        while self.work():
+            pass
+
+    def _adopt(self, state: State) -> None:
+        self.state, self.model = state, state.applied_to(self.original)
+
+    def _new_rule(self) -> PAD:
+        rule = PAD(len(self.state.classes), window=2)
+        rule.percentiles = self.state.percentiles
+        return rule
+
+    def _round(self, scores: Array, embeddings: Array, spectra_db: Array) -> Iterator[None]:
+        state = self.state
+        chosen = self._rule.select(scores, _STEERING)
+        chosen &= ~head.resembles(embeddings, state.taught.embeddings, SAME_SOURCE)
+        new = Memory(scores.argmax(axis=1).astype(np.int16), embeddings, spectra_db)[chosen]
+        heard = (state.heard + new).newest(
+            min(HEARD_PER_CLASS, HEARD_WINDOWS // len(state.classes))
+        )
+        self.state = replace(state, heard=heard).counted("heard", len(new))
+        yield
+        if self._parts.bands:
+            self._correct_bands()
+        self._rounds += 1
+        if self._parts.head and self._rounds % ROUNDS_PER_REFIT == 0:
+            yield from self._update_head()
+
+    def _correct_bands(self) -> None:
+        state = self.state
+        if proposal := bands.propose(state.heard, self.original.references, state.offsets_db):
+            offsets, passed = proposal
+            if passed or not self._parts.guard:
+                self._adopt(replace(state, offsets_db=offsets).counted("band_accepted"))
+            else:
+                self.state = state.counted("band_rolled_back")
+
+    def _start(self) -> Head:
+        """Every fit starts over from the trained head, so that errors cannot build up."""
+        start = self.original.head
+        while len(start.bias) < len(self.state.classes):
+            start = head.with_class(start)
+        return start
+
+    def _update_head(self) -> Iterator[None]:
+        state, original = self.state, self.original
+        if len(set(state.heard.labels)) < min(bands.FEWEST_CLASSES, len(state.classes)):
+            return
+        fitted = yield from head.refit(original, self._start(), state.heard, state.taught)
+        state, accuracy = self.state, head.reference_accuracy(original, fitted)
+        self._rule.steer(accuracy[:-1], _STEERING)
+        state = replace(state, percentiles=self._rule.percentiles)
+        if head.passes(state.standard, accuracy) or not self._parts.guard:
+            self._adopt(replace(state, head=fitted).counted("head_accepted"))
+        else:
+            self._adopt(state.counted("head_rolled_back"))
+
+    def _learn_lessons(self) -> Iterator[None]:
+        """People outrank the references, so this is never rolled back. It sets the standard."""
+        state = self.state
+        fitted = yield from head.refit(self.original, self._start(), state.heard[:0], state.taught)
+        standard = head.reference_accuracy(self.original, fitted)
+        self._adopt(replace(self.state, head=fitted, standard=standard))

@@ -1,0 +1,66 @@
+import logging
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Option
+
+from edge_ssl.cli import options
+from edge_ssl.cli.info import show_model
+from edge_ssl.errors import EdgeSSLError
+from edge_ssl.files import refuse_existing
+
+if TYPE_CHECKING:
+    from edge_ssl.arrays import Array
+    from edge_ssl.datasets import Dataset
+
+log = logging.getLogger(__name__)
+
+
+def _read(dataset: "Dataset", sample_rate: int) -> Iterator[tuple["Array", str]]:
+    from edge_ssl.audio.decode import AudioError, read_audio
+    from edge_ssl.progress import progress
+
+    for clip in progress(dataset.clips, "Replaying", len(dataset.clips)):
+        try:
+            yield read_audio(clip.path, sample_rate, clip.start, clip.end), clip.label * clip.given
+        except AudioError as error:
+            dataset.skip(clip, error)
+    log.info(
+        "Replayed %d clips; skipped %d unreadable files.",
+        len(dataset.clips),
+        len(dataset.unreadable),
+    )
+
+
+def adapt(
+    output: Annotated[Path, Option("-o", "--output", metavar="MODEL2", help="The new model file.")],
+    data: Annotated[
+        Path | None, Argument(metavar="[DATA]", help="Audio to replay. Labels are corrections.")
+    ] = None,
+    model: options.ModelName = "everyday",
+    state: Annotated[Path | None, Option(help="A device's state, from `listen --adapt`.")] = None,
+    folds: options.Folds = "",
+    overwrite: options.Overwrite = False,
+    json: options.Json = False,
+) -> None:
+    """Make a new model from a device's state, or by replaying recordings as a device would."""
+    from edge_ssl import datasets
+    from edge_ssl.adaptation.adapter import Adapter
+    from edge_ssl.adaptation.replay import replay
+    from edge_ssl.adaptation.state import read_state
+    from edge_ssl.model import find_model, read_streaming, write_model
+
+    if not (data or state):
+        raise EdgeSSLError("There is nothing to adapt to. Give DATA, --state, or both.")
+    if output.resolve() in (path.resolve() for path in (find_model(model), state) if path):
+        raise EdgeSSLError(f"{output} is an input, and is never changed. Name a new file.")
+    refuse_existing(output, overwrite=overwrite)
+    original = read_streaming(model)
+    adapter = Adapter(original, read_state(state, original) if state else None)
+    if data:
+        replay(
+            adapter, _read(datasets.load(data, options.split(folds)), original.frontend.sample_rate)
+        )
+    write_model(adapted := adapter.state.applied_to(original), output)
+    show_model(adapted, json)

@@ -1,0 +1,26 @@
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from edge_ssl.cli import options
+from edge_ssl.cli.printing import print_json
+from edge_ssl.files import write_new
+
+
+def deploy(
+    folder: Annotated[Path, Option("-o", "--output", metavar="DIR", help="The bundle's folder.")],
+    model: options.ModelName = "everyday",
+    overwrite: options.Overwrite = False,
+    json: options.Json = False,
+) -> None:
+    """Make a folder that installs a model as a service on a Raspberry Pi."""
+    from edge_ssl.export.bundle import bundle
+
+    contents = {folder / name: content for name, content in bundle(model).items()}
+    write_new(contents, overwrite=overwrite)
+    (folder / "install.sh").chmod(0o755)
+    if json:
+        print_json({"files": list(map(str, contents))})
+    else:
+        print(f"Wrote {folder}. Copy it to the Pi, and run there: sudo sh install.sh")

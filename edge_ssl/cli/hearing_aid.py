@@ -1,0 +1,63 @@
+from contextlib import nullcontext
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from edge_ssl.cli import options
+from edge_ssl.cli.printing import print_json
+from edge_ssl.errors import EdgeSSLError, needs_extra
+from edge_ssl.files import refuse_existing
+
+
+def hearing_aid(
+    source: Annotated[Path, Argument(metavar="IN", help="An audio file.")],
+    output: Annotated[Path, Option("-o", "--output", metavar="OUT.wav")],
+    model: options.ModelName = "hearing-scenes",
+    audiogram: Annotated[
+        str, Option(help="Losses in dB HL at 250, 500, 1000, 2000, 4000 and 6000 Hz.")
+    ] = "20,25,30,40,50,55",
+    programs: Annotated[Path | None, Option(help="Programs and scenes, as a TOML file.")] = None,
+    program: Annotated[str | None, Option(help="Keep this one program on.")] = None,
+    adapt: options.StateFile = None,
+    report: Annotated[Path | None, Option(metavar="FILE.html", help="Draw what happened.")] = None,
+    overwrite: options.Overwrite = False,
+    json: options.Json = False,
+) -> None:
+    """Simulate a hearing aid whose program follows the scene. This is no medical device."""
+    from edge_ssl.adaptation.keeper import keeping
+    from edge_ssl.adaptation.stream import AdaptiveStream
+    from edge_ssl.audio.decode import open_audio
+    from edge_ssl.model import read_streaming
+    from edge_ssl.runtime.engine import Engine
+    from edge_ssl.runtime.stream import Stream
+    from firmware_sim.hearing_aid.aid import HearingAid
+    from firmware_sim.hearing_aid.fitting import nal_r_db, parse_audiogram
+    from firmware_sim.hearing_aid.programs import DEFAULTS, read_programs
+    from firmware_sim.hearing_aid.render import render
+
+    if report:
+        with needs_extra("train"):
+            from firmware_sim.hearing_aid.report import write_report
+    written = [path for path in (output, report) if path]
+    if len({path.resolve() for path in (source, *written)}) <= len(written):
+        raise EdgeSSLError("The input, the output and the report must be different files.")
+    refuse_existing(*written, overwrite=overwrite)
+    fitting_db, parts = nal_r_db(parse_audiogram(audiogram)), read_streaming(model)
+    with open_audio(source) as file, keeping(adapt, parts) if adapt else nullcontext() as adapter:
+        chosen = read_programs(programs or DEFAULTS, (adapter.model if adapter else parts).classes)
+        if program and program not in chosen.programs:
+            raise EdgeSSLError(
+                f"There is no program {program!r}. Use {', '.join(chosen.programs)}."
+            )
+        rate = file.sample_rate
+        stream = AdaptiveStream(adapter, rate) if adapter else Stream(Engine(parts), rate)
+        aid = HearingAid(stream, fitting_db, chosen, program)
+        gains = render(aid, file, output)
+    for switch in aid.switches:
+        if json:
+            print_json(vars(switch))
+        else:
+            print(f"{switch.time:9.1f} s  {switch.scene:20} program {switch.program}")
+    if report:
+        write_report(report, source, output, aid.switches, gains)

@@ -1,0 +1,1 @@
+"""A model as files for other runtimes. Each is run, and checked against the model, first."""
