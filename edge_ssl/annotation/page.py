@@ -3,6 +3,7 @@
 import io
 import logging
 import threading
+import time
 import webbrowser
 from base64 import b64encode
 from collections import Counter
@@ -23,6 +24,7 @@ from edge_ssl.frontend import log_mel
 from edge_ssl.web.server import Server
 
 QUESTIONS_AHEAD = 12
+_HEAD_START_SECONDS = 0.15  # for serving the next clip, before thinking takes the processor
 _PLAYBACK_RATE = 32_000
 log = logging.getLogger(__name__)
 
@@ -58,6 +60,7 @@ class Page:
                 ).start()
             while not self._finished.is_set():
                 if self._changed.wait(0.2):
+                    time.sleep(_HEAD_START_SECONDS)
                     self._changed.clear()
                     self._interview.think(QUESTIONS_AHEAD)
 

@@ -1,6 +1,7 @@
 """Standard output: JSON Lines for programs, tables for people."""
 
 import json
+import sys
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
@@ -20,5 +21,5 @@ def print_table(header: Sequence[str] | None, rows: Iterable[Sequence[object]]) 
         table.add_row(*map(str, row))
     for column in table.columns:
         column.overflow = "fold"
-    console = Console(markup=False, emoji=False, highlight=False)
-    console.print(table, width=None if console.is_terminal else 200, crop=False)
+    width = None if sys.stdout.isatty() else 120
+    Console(width=width, markup=False, emoji=False, highlight=False).print(table)

@@ -78,6 +78,11 @@ def _number(row: dict[str, str], column: str) -> float | None:
     cell = row.get(column, "")
     if not cell:
         return None
+    # Marks between thousands are safe to drop when they are spaces, or a decimal mark follows.
+    if grouped := re.fullmatch(
+        r"\d{1,3}(?:(\s)\d{3})+(?:[.,]\d*)?|\d{1,3}(?:([.,])\d{3})+(?!\2)[.,]\d*", cell
+    ):
+        cell = cell.replace(grouped[1] or grouped[2], "")
     plain = r"(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?"
     if not (parts := re.fullmatch(rf"\+?(?:(?:(\d+):)?(\d+):)?({plain}) ?(s|%)?", cell)):
         raise ValueError(f"{column} is {cell!r}. Write a number from 0 up, such as 1234.5")

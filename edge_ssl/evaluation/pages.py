@@ -73,7 +73,7 @@ def accuracy_section(title: str, note: str, counts: Any, classes: Sequence[str])
         shares = counts / clips.clip(1)[:, None]
         drawn = bars.barh(places, 100 * shares.diagonal(), color=BLUE)
         bars.bar_label(
-            drawn, [f" {r} of {n}" for r, n in zip(counts.diagonal(), clips, strict=True)]
+            drawn, [f"{r} of {n}" for r, n in zip(counts.diagonal(), clips, strict=True)], padding=4
         )
         bars.set(xlim=(0, 118), xticks=range(0, 101, 25), xlabel="Accuracy, %")
         bars.set_yticks(places, classes)

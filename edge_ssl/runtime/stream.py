@@ -14,14 +14,15 @@ from edge_ssl.runtime.decision import GATE_DB, Decision, decide, to_db
 from edge_ssl.runtime.engine import Arithmetic
 
 WEIGHT_FLOOR = 1e-12  # the power that a window of digital silence counts with
+_ECHO_STEPS = 4  # how long a sound stays in the encoder's state
 _LOUDEST_FLOAT_RMS = 16  # floats may overshoot 1, but beyond this they are on another scale
 
 
 class Stream:
     """One unbroken capture. Its decisions do not depend on how it is cut into blocks.
 
-    The level gate skips the network once a whole window is under `gate_db`. By then the encoder
-    holds nothing but silence, so it wakes on the first loud step as if it had never slept.
+    A window that is all under `gate_db` is `silence`. Once the encoder, too, holds nothing but
+    silence, it is skipped; so it wakes on the first loud step as if it had never slept.
     """
 
     def __init__(
@@ -100,7 +101,7 @@ class Stream:
         power, window = self._load_step(), len(self.powers)
         self._steps += 1
         self._quiet_steps = self._quiet_steps + 1 if power < self._gate_power else 0
-        if self._quiet_steps <= window:
+        if self._quiet_steps <= window + _ECHO_STEPS:
             self.powers[self._encoded % window] = power
             self.engine.step(self._encoded % window)
             self._encoded += 1

@@ -8,6 +8,7 @@ import hmac
 import ipaddress
 import threading
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from socketserver import ThreadingMixIn
 from typing import Any, Self
@@ -54,6 +55,13 @@ def _refusal(status: int, message: str) -> Any:
     return bottle.HTTPResponse(bottle.json_dumps({"error": message}), status)
 
 
+def _file(path: Path) -> bytes:
+    bottle.response.content_type = (
+        f"text/{path.suffix[1:].replace('js', 'javascript')}; charset=utf-8"
+    )
+    return path.read_bytes()
+
+
 class Server:
     """Serves `static/index.html`. Add calls with `get` and `post`, then use it in a `with`."""
 
@@ -67,7 +75,7 @@ class Server:
         self._app.add_hook("after_request", self._stamp)
         files = {path.name: path for folder in (_SHARED, static) for path in folder.iterdir()}
         for name, path in (files | {"": files["index.html"]}).items():
-            self.get(f"/{name}", lambda path=path: bottle.static_file(path.name, path.parent))
+            self.get(f"/{name}", partial(_file, path))
         self.get("/favicon.ico", lambda: "")
         try:
             self._server = _Threaded((host, port), _Handler)
