@@ -11,12 +11,12 @@ from sklearn.preprocessing import StandardScaler
 
 from edge_ssl import datasets
 from edge_ssl.datasets import Dataset
-from edge_ssl.evaluation.metrics import summarize
 from edge_ssl.evaluation.scoring import evaluate
 from edge_ssl.evaluation.studies.scenarios import imbalanced
 from edge_ssl.features.cache import compute_all
 from edge_ssl.features.teacher import Teacher
 from edge_ssl.frontend import PRESETS
+from edge_ssl.metrics import summarize
 from edge_ssl.model import write_model
 from edge_ssl.training.corpus import Corpus
 from edge_ssl.training.recipe import Recipe, default_steps

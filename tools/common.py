@@ -2,13 +2,17 @@
 
 import argparse
 import json
+import textwrap
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
 import edge_ssl
 from edge_ssl import datasets
+from edge_ssl.model import read_streaming, write_model
+from edge_ssl.model.file import SHIPPED
 from edge_ssl.model.network import open_interpreter
 from edge_ssl.quiet import quiet
 
@@ -53,3 +57,17 @@ def yamnet_scorer(path: Path) -> Callable[[np.ndarray], np.ndarray]:
         return interpreter.get_tensor(target["index"])
 
     return score
+
+
+def ship(run: Path, name: str, card: dict[str, str]) -> None:
+    """Put a run's model among the shipped ones, with its card inside it and beside it."""
+    model = read_streaming(run)
+    write_model(replace(model, card=model.card | card), SHIPPED / f"{name}.edgessl")
+    parts = [f"# {name}", f"Classes: {', '.join(model.classes)}."]
+    parts += [f"## {title.title()}\n\n{textwrap.fill(text, 100)}" for title, text in card.items()]
+    (SHIPPED / f"{name}.md").write_text("\n\n".join(parts) + "\n")
+
+
+def show(title: str, figures: dict) -> None:
+    rounded = {key: round(v, 4) if isinstance(v, float) else v for key, v in figures.items()}
+    print(f"{title}: {json.dumps(rounded)}", flush=True)

@@ -1,0 +1,95 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from edge_ssl import datasets
+from edge_ssl.adaptation import bands, head
+from edge_ssl.adaptation.adapter import Adapter
+from edge_ssl.adaptation.memory import Memory
+from edge_ssl.adaptation.replay import replay
+from edge_ssl.model import read_streaming
+from edge_ssl.runtime.classifier import Classifier
+from tests.helpers import CLASSES, RATE, cli_json, refusal, sound, wav
+
+TILT = np.linspace(-12, 12, 64)
+
+
+def heard_through(model, colouring, labels):
+    labels = np.array(labels, np.int16)
+    spectra = model.references.band_means_db[labels] + colouring
+    return Memory(labels, np.zeros((len(labels), 384), np.uint8), spectra.astype(np.float16))
+
+
+def propose(model, colouring, labels):
+    references = replace(model.references, band_spreads_db=np.full((3, 64), 3, np.float32))
+    return bands.propose(heard_through(model, colouring, labels), references, np.zeros(64))
+
+
+def test_a_microphone_is_found_whatever_the_mix_of_classes(model):
+    offsets, passed = propose(model, TILT - 20, [0] * 40 + [1, 2] * 9)
+    assert passed
+    np.testing.assert_allclose(offsets, 20 - TILT, atol=3)
+    assert propose(model, 0, [0] * 40 + [1, 2] * 9) is None
+
+
+def test_the_correction_is_bounded_and_needs_several_classes_to_agree(model):
+    assert propose(model, -90, [0, 1, 2] * 9)[0].max() == bands.LIMIT_DB
+    assert propose(model, TILT, [0, 1] * 40) is None
+    labels = np.array([0, 1, 2] * 9)
+    assert not propose(model, 3 * TILT * (labels[:, None] == 0), labels)[1]
+
+
+def test_memories_keep_the_newest_of_each_class(model):
+    memory = heard_through(model, np.arange(6)[:, None], [1, 0, 0, 0, 0, 0]).newest(2)
+    assert memory.labels.tolist() == [1, 0, 0]
+    assert (memory.spectra_db[2] - memory.spectra_db[1]).mean() == pytest.approx(1, abs=0.05)
+
+
+def test_an_update_that_hurts_is_rolled_back(model, monkeypatch):
+    def harmful(model, start, heard, taught):
+        yield
+        return replace(start, weights=start.weights[:, ::-1])
+
+    monkeypatch.setattr(head, "refit", harmful)
+    replay(
+        adapter := Adapter(model), [(sound(name, 20, n), "") for n in range(4) for name in CLASSES]
+    )
+    assert adapter.state.counts["head_rolled_back"] and not adapter.state.counts["head_accepted"]
+    assert adapter.model.head is model.head
+
+
+def test_silence_and_unknown_sounds_teach_nothing(model):
+    doubting = replace(model, head=replace(model.head, thresholds=np.ones(3, np.float32)))
+    for own, name in ((model, "silence"), (doubting, "bird")):
+        replay(adapter := Adapter(own), [(sound(name, 70), "")])
+        assert not any(adapter.state.counts.values())
+
+
+def test_a_correction_holds_through_later_self_training(model):
+    source = sound("siren", 60)
+    replay(adapter := Adapter(model), [(source, ""), (source[: 3 * RATE], "Bird")])
+    replay(
+        adapter,
+        [(sound(name, 20, n + 1), "") for n in range(4) for name in CLASSES] + [(source, "")],
+    )
+    assert Classifier(adapter.model).classify(source[-4 * RATE :], RATE).label == "bird"
+    assert Classifier(adapter.model).classify(sound("engine"), RATE).label == "engine"
+
+
+def test_adapt_teaches_a_new_class_that_exports(run, tmp_path):
+    clips = [
+        datasets.Clip(wav(tmp_path / f"{n}.wav", sound("knock", 3, n)), "knock")
+        for n in range(1, 7)
+    ]
+    datasets.write_table(tmp_path / "t.csv", clips)
+    before, new = (run / "model.edgessl").read_bytes(), tmp_path / "new.edgessl"
+    (info,) = cli_json("adapt", tmp_path / "t.csv", "-m", run, "-o", new)
+    assert (info["adaptation"]["new_classes"], info["adaptation"]["corrections"]) == (["knock"], 6)
+    adapted, names = Classifier(read_streaming(new)), [*CLASSES, "knock"]
+    assert [adapted.classify(sound(name), RATE).best for name in names] == names
+    assert cli_json("export", "-m", new, "--format", "tflite", "-o", tmp_path / "new.tflite")
+    assert "never changed" in refusal(
+        "adapt", tmp_path, "-m", run, "-o", run / "model.edgessl", "--overwrite"
+    )
+    assert (run / "model.edgessl").read_bytes() == before

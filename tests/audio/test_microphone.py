@@ -1,0 +1,127 @@
+"""Through PortAudio, ALSA and a PulseAudio null sink, which stands in for the hardware."""
+
+import os
+import signal
+import subprocess
+import sys
+import tempfile
+from contextlib import contextmanager
+from datetime import datetime
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from edge_ssl import EdgeSSLError
+from edge_ssl.audio.devices import Device, find_device
+from edge_ssl.audio.microphone import Mixer
+from tests.helpers import COMMAND, Running, cli_json, program, refusal, sound, wait_until, wav
+
+# Two names for the sound server, which captures at its own rate and in stereo.
+ALSA = """
+pcm.usb { type pulse  hint { show on  description "USB" } }
+pcm.!default { type pulse }
+ctl.!default { type pulse }
+"""
+
+
+@pytest.fixture
+def machine():
+    with tempfile.TemporaryDirectory() as folder:  # short, for the socket's path
+        Path(folder, "alsa.conf").write_text(ALSA)
+        names = ("XDG_RUNTIME_DIR", "HOME", "XDG_CONFIG_HOME")
+        yield (
+            os.environ
+            | dict.fromkeys(names, folder)
+            | {
+                "PULSE_SERVER": f"unix:{folder}/pulse/native",
+                "ALSA_CONFIG_PATH": f"{folder}/alsa.conf",
+            }
+        )
+
+
+@contextmanager
+def plugged_in(machine):
+    sink = "module-null-sink sink_name=mic rate=48000 channels=2 norewinds=1"
+    command = [program("pulseaudio"), "-n", "--exit-idle-time=-1", "--use-pid-file=no"]
+    with Running(
+        [*command, "-L", "module-native-protocol-unix", "-L", sink], env=machine
+    ) as server:
+        choose = ["pactl", "set-default-source", "mic.monitor"]
+        wait_until(lambda: not subprocess.run(choose, env=machine, capture_output=True).returncode)
+        yield server
+
+
+def hears(listen, machine, path, label):
+    before = len(listen.out)
+    with Running(["paplay", "-d", "mic", path], env=machine):
+        wait_until(lambda: [line["label"] for line in listen.lines()[before:]].count(label) >= 4)
+
+
+def test_listen_hears_a_virtual_microphone_and_survives_its_loss(machine, run, tmp_path):
+    bird = wav(tmp_path / "bird.wav", sound("bird", 20))
+    # As from an I2S microphone: quiet, on one channel of two, and with a DC offset.
+    quiet = sound("siren", 20) / sound("siren", 20).std() * 10 ** (-55 / 20)
+    siren = wav(tmp_path / "siren.wav", np.column_stack([0 * quiet, quiet + 0.05]))
+    with plugged_in(machine) as server:
+        assert "usb" in [device["name"] for device in cli_json("devices", env=machine)]
+        command = [*COMMAND, "listen", "-m", run, "--device", "US", "--json"]
+        with Running(command, env=machine) as listen:
+            listen.said("Listening")
+            hears(listen, machine, bird, "bird")
+            server.stop(signal.SIGTERM)
+            listen.said("unplugged or stalled")
+            with plugged_in(machine):
+                listen.said("is back")
+                hears(listen, machine, siren, "siren")
+                assert listen.stop(signal.SIGTERM) == 0
+    lines = listen.lines()
+    origins = [datetime.fromisoformat(one["timestamp"]).timestamp() - one["time"] for one in lines]
+    assert max(np.diff([line["time"] for line in lines])) > 3
+    assert abs(np.median(origins[:5]) - np.median(origins[-5:])) < 1.5
+
+
+SLOW_LISTENER = """
+import time
+from edge_ssl.audio import microphone
+from edge_ssl.audio.sources import Gap
+microphone.QUEUE_SECONDS = 0.5
+with microphone.Microphone() as source:
+    items = iter(source)
+    first, heard = next(items), 0
+    time.sleep(3)
+    for _ in range(40):
+        item = next(items)
+        heard += item.seconds if isinstance(item, Gap) else len(item.samples) / item.sample_rate
+    print(source.dropped_seconds, heard - (item.captured - first.captured))
+"""
+
+
+def test_a_slow_listener_loses_audio_but_not_time(machine):
+    with plugged_in(machine), Running([sys.executable, "-c", SLOW_LISTENER], env=machine) as slow:
+        assert slow.stop() == 0
+    dropped, drift = map(float, slow.out[0].split())
+    assert dropped > 1.5 and abs(drift) < 1
+    assert "dropped" in "".join(slow.err)
+
+
+def test_no_microphone_and_no_portaudio(machine, run, tmp_path):
+    if not Path("/dev/snd").exists():
+        assert "no microphone" in refusal("listen", "-m", run, env=machine)
+    (tmp_path / "sounddevice.py").write_text("raise OSError('PortAudio library not found')")
+    assert "libportaudio2" in refusal("devices", env=machine | {"PYTHONPATH": str(tmp_path)})
+
+
+def test_devices_are_found_by_a_name_that_lasts():
+    names = ["USB Mic: Audio (hw:2,0)", "USB Camera: Audio (hw:3,0)"]
+    devices = [Device(index, name, 1, 48_000, index == 1) for index, name in enumerate(names)]
+    replugged = Device(7, "USB Mic: Audio (hw:1,0)", 1, 48_000, False)
+    assert find_device(replugged.lasting_name, devices) == find_device("mic", devices) == devices[0]
+    assert find_device(None, devices) == find_device("1", devices) == devices[1]
+    with pytest.raises(EdgeSSLError, match=r"Several.*Mic.*Camera"):
+        find_device("usb", devices)
+
+
+def test_the_mixer_drops_a_dead_channel_and_the_offset():
+    block = np.array([[0.3, 0.5], [0.3, 0.7], [0.3, 0.5], [0.3, 0.7]], np.float32)
+    np.testing.assert_allclose(Mixer()(block), [-0.1, 0.1, -0.1, 0.1], atol=1e-6)

@@ -1,0 +1,103 @@
+import csv
+import io
+import unicodedata
+from dataclasses import replace
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from edge_ssl import EdgeSSLError
+from edge_ssl.datasets import Clip, read_table, write_table
+
+ROWS = [
+    ["café/a.wav", "Türklingel", "r1", "0.5", "4.25"],
+    ["café/b, c.wav", "dog bark", "r1", "", ""],
+    ["d.wav", "", "", "", ""],
+    ["e.wav", "dog bark", "r2", "12", "16"],
+]
+
+
+@settings(derandomize=True, deadline=None, max_examples=200, database=None)
+@given(
+    delimiter=st.sampled_from(",;\t"),
+    encoding=st.sampled_from(["utf-8", "utf-8-sig", "utf-16", "cp1252"]),
+    newline=st.sampled_from(["\n", "\r\n", "\r"]),
+    title=st.sampled_from(["", "My recordings, 2026\n\n", "sep=;\n"]),
+    case=st.sampled_from([str.lower, str.upper, str.title]),
+    quoting=st.sampled_from([csv.QUOTE_MINIMAL, csv.QUOTE_ALL]),
+    habits=st.sets(st.sampled_from(["comma", "windows", "spaces", "gaps", "extra"])),
+)
+def test_every_way_of_saving_reads_the_same(
+    tmp_path_factory, delimiter, encoding, newline, title, case, quoting, habits
+):
+    folder, text = tmp_path_factory.mktemp("table"), io.StringIO()
+    writer = csv.writer(text, delimiter=delimiter, quoting=quoting, lineterminator="\n")
+    header = [case(name) for name in ("path", "label", "recording", "start", "end")]
+    for path, label, recording, *times in [header, *ROWS]:
+        times = [time.replace(".", ",") if "comma" in habits else time for time in times]
+        cells = [path.replace("/", "\\") if "windows" in habits else path, label, recording, *times]
+        cells = [f" {cell} " if "spaces" in habits else cell for cell in cells]
+        writer.writerows([cells + [""] * ("extra" in habits)] + [[], [""] * 5] * ("gaps" in habits))
+    (folder / "t.csv").write_bytes(
+        (title + text.getvalue()).replace("\n", newline).encode(encoding)
+    )
+    assert read_table(folder / "t.csv") == [
+        Clip(folder / "café/a.wav", "Türklingel", "r1", 0.5, 4.25),
+        Clip(folder / "café/b, c.wav", "dog bark", "r1"),
+        Clip(folder / "d.wav"),
+        Clip(folder / "e.wav", "dog bark", "r2", 12, 16),
+    ]
+
+
+def table(tmp_path, text):
+    (tmp_path / "t.csv").write_text(text, "utf-8")
+    return read_table(tmp_path / "t.csv")
+
+
+def test_spellings_of_a_label_are_one_class(tmp_path):
+    clips = table(tmp_path, "path,label\na,dog_bark\nb,Dog  Bark\nc,dog_bark\nd,Unknown\n")
+    assert [clip.label for clip in clips] == ["dog_bark"] * 3 + ["unknown"]
+
+
+def test_times_as_a_clock_shows_them(tmp_path):
+    (clip,) = table(tmp_path, "path,start,end\na,1:02.5,1:00:00\n")
+    assert (clip.start, clip.end) == (62.5, 3600)
+
+
+@pytest.mark.parametrize("cell", ["1,200.5", "1.200,5", "1\xa0200,5", "1200,500"])
+def test_marks_between_thousands(tmp_path, cell):
+    assert table(tmp_path, f"path;start\na;{cell}\n")[0].start == 1200.5
+
+
+def test_a_name_that_macos_decomposed(tmp_path):
+    (tmp_path / unicodedata.normalize("NFD", "é.wav")).touch()
+    assert table(tmp_path, "path\né.wav\n")[0].path.exists()
+
+
+@pytest.mark.parametrize(
+    "text, message",
+    [
+        ("file,label\na,b\n", "no `path` column"),
+        ("path,class\na,b\n", "no `label` column"),
+        ("path,label,Label\na,b,c\n", "two `label` columns"),
+        ("path,label,start,end\na,b,0,5,4,5\n", "line 2: it has more cells"),
+        ("path;start;end\na;1,234;1,238\n", "line 2: the comma in '1,234'"),
+        ("path,start,end\n\na,5,2\n", "line 3: the end"),
+        ("path,start\na,soon\n", "start is 'soon'"),
+        ('path,label\na,"dog\nb,cat\n', "quotation mark"),
+        ("path,label\n,dog\n", "path is empty"),
+    ],
+)
+def test_faults_name_their_cause(tmp_path, text, message):
+    with pytest.raises(EdgeSSLError, match=message):
+        table(tmp_path, text)
+
+
+@pytest.mark.parametrize("name", ["=1+1", "+x", "-5 dB", "@cmd", "'=x", "it's", 'a "b", c', "犬"])
+def test_text_stays_text_and_comes_back_whole(tmp_path, name):
+    clip = Clip(tmp_path / f"{name}.wav", name, name, notes=(("remark", name),))
+    write_table(tmp_path / "t.csv", [clip])
+    _, cells = csv.reader((tmp_path / "t.csv").read_text("utf-8-sig").splitlines())
+    assert not any(cell.startswith(tuple("=+-@")) for cell in cells)
+    assert read_table(tmp_path / "t.csv") == [replace(clip, confidence=1)]

@@ -1,0 +1,19 @@
+import numpy as np
+from scipy import sparse
+
+from edge_ssl.features.graph import PRIOR_WEIGHT, neighbour_graph, spread
+
+
+def test_a_label_reaches_its_neighbour_and_a_loner_keeps_its_prior():
+    graph = sparse.csr_array(np.array([[0, 1, 0], [1, 0, 0], [0, 0, 0]], np.float32))
+    scores, reach = spread(graph, np.array([0, -1, -1]), np.array([[0.0, 1.0]] * 3))
+    linked = 1 / (1 + PRIOR_WEIGHT)
+    np.testing.assert_allclose(scores, [[1, 0], [linked, 1 - linked], [0, 1]], atol=1e-6)
+    np.testing.assert_allclose(reach, [1, linked, 0], atol=1e-6)
+
+
+def test_a_recording_links_only_clips_that_are_near_in_time_and_alike():
+    points = np.array([[1, 0], [0.8, 0.6], [0.8, -0.6], [-1, 0]])
+    starts = np.array([0, 4, 3600, 8])
+    nearby, distant, unlike = neighbour_graph(points, np.zeros(4, int), starts).toarray()[0, 1:]
+    assert nearby > 0.5 > 0.2 > distant > 0.01 > unlike

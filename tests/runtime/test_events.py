@@ -1,0 +1,53 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+import edge_ssl
+from edge_ssl import EdgeSSLError
+from edge_ssl.audio.decode import read_audio
+from edge_ssl.runtime.decision import decide
+from edge_ssl.runtime.events import EventTracker
+from tests.helpers import RATE
+
+
+def events(model, first_class_scores, threshold=0.6):
+    decisions = (
+        decide(model.classes, np.array([p, (1 - p) / 2, (1 - p) / 2]), time=2 + n / 4, level_db=-30)
+        for n, p in enumerate(first_class_scores)
+    )
+    return list(EventTracker(model, {model.classes[0].upper(): threshold}).run(decisions))
+
+
+def test_one_confident_decision_is_no_event(model):
+    assert events(model, [1.0]) == events(model, [0.3, 0.3, 1.0, 0.3, 0.3]) == []
+
+
+def test_a_dip_does_not_split_an_event(model):
+    (event,) = events(model, [0.9, 0.9, 0.9, 0.45, 0.4, 0.45, 0.9, 0.9])
+    assert (event.label, event.confidence) == ("bird", pytest.approx(0.9))
+    assert (event.start, event.end) == pytest.approx((2 - 0.896, 3.75 - 0.64))
+
+
+def test_a_pause_does(model):
+    first, second = events(model, [0.9] * 4 + [0.1] * 4 + [0.9] * 4)
+    assert first.end < second.start
+
+
+def test_each_class_has_its_threshold(model):
+    assert events(model, [0.8] * 6) and not events(model, [0.8] * 6, threshold=0.85)
+    with pytest.raises(EdgeSSLError, match="no class 'cat'"):
+        EventTracker(model, {"cat": 0.5})
+
+
+@pytest.mark.parametrize("name", ["background", "Other"])
+def test_background_is_never_an_event(model, name):
+    assert events(replace(model, classes=(name, "a", "b")), [1.0] * 9) == []
+
+
+def test_a_single_bark_makes_one_event(shared):
+    everyday = edge_ssl.load()
+    bark = read_audio(shared / "formats/urbansound8k-originals/100032-3-0-0.wav", RATE)
+    decisions = everyday.stream(RATE).push(np.pad(bark, 4 * RATE))
+    (event,) = EventTracker(everyday.model).run(decisions)
+    assert event.label == "dog_bark" and event.start < 4.2 < event.end

@@ -1,0 +1,100 @@
+import json
+import os
+import signal
+import subprocess
+from contextlib import contextmanager
+
+import pytest
+
+from edge_ssl.audio.sources import Block, Gap
+from edge_ssl.runtime.mqtt import Mqtt
+from tests.helpers import RATE, Running, free_port, listening, program, refusal, sound, wait_until
+
+STATUS, EVENT = "edge-ssl/a_2fb_23/status", "edge-ssl/a_2fb_23/event"
+DISCOVERY = "homeassistant/event/edge-ssl-a_2fb_23/config"
+PASSWORD = "correct horse"
+
+
+class Broker:
+    def __init__(self, folder):
+        self.port, self._settings = free_port(), folder / "mosquitto.conf"
+        self.url = f"mqtt://pi@127.0.0.1:{self.port}"
+        subprocess.run(
+            [program("mosquitto_passwd"), "-c", "-b", folder / "users", "pi", PASSWORD], check=True
+        )
+        lines = [f"listener {self.port} 127.0.0.1", f"password_file {folder}/users", "user root"]
+        self._settings.write_text("\n".join(lines) + "\n")
+
+    @contextmanager
+    def up(self):
+        with Running([program("mosquitto"), "-c", self._settings]) as mosquitto:
+            mosquitto.said("running")
+            yield
+
+    @contextmanager
+    def watched(self):
+        """Yields a function from a topic to its messages so far."""
+        command = ["mosquitto_sub", "-h", "127.0.0.1", "-p", self.port, "-u", "pi", "-P", PASSWORD]
+        with Running([*command, "-v", "-t", "#"]) as watcher:
+            yield lambda topic: [
+                m.strip() for t, m in (line.split(" ", 1) for line in watcher.out) if t == topic
+            ]
+
+
+@pytest.fixture
+def broker(tmp_path, monkeypatch):
+    monkeypatch.setenv("EDGE_SSL_MQTT_PASSWORD", PASSWORD)
+    return Broker(tmp_path)
+
+
+def test_a_late_broker_a_restart_and_a_crash(broker, run):
+    with listening(run, "--mqtt", broker.url, "--name", "a/b#") as listen:
+        listen.said("cannot be reached")
+        listen.feed(sound("bird"))
+        listen.feed(sound("silence"))
+        wait_until(lambda: len(listen.out) >= 18)
+        with broker.up(), broker.watched() as messages:
+            wait_until(lambda: messages(STATUS) == ["online"])
+            entity = json.loads(messages(DISCOVERY)[0])
+            assert entity["event_types"] == ["bird", "engine", "siren"]
+            assert (entity["state_topic"], entity["availability_topic"]) == (EVENT, STATUS)
+            listen.feed(sound("engine"))  # which has not ended, so this is its onset
+            (event,) = wait_until(lambda: messages(EVENT))
+            assert json.loads(event)["event_type"] == "engine"
+            with broker.watched() as later:
+                wait_until(lambda: later(STATUS) and later(DISCOVERY))
+                assert not later(EVENT)
+        with broker.up(), broker.watched() as messages:
+            wait_until(lambda: messages(STATUS) == ["online"] and messages(DISCOVERY))
+            listen.stop(signal.SIGKILL)
+            wait_until(lambda: messages(STATUS) == ["online", "offline"])
+    assert PASSWORD not in "".join(listen.err + listen.out)
+
+
+def test_it_is_unavailable_without_a_microphone_and_after_a_clean_exit(broker):
+    with broker.up(), broker.watched() as messages:
+        with Mqtt(broker.url, "a/b#", ["dog", "background"]) as output:
+            wait_until(lambda: messages(STATUS))
+            for _ in range(2):
+                output.gap(Gap(1, lost=True))
+                output.block(Block(sound("bird"), RATE))
+        wait_until(
+            lambda: messages(STATUS) == ["offline", "online", "offline", "online", "offline"]
+        )
+        assert json.loads(messages(DISCOVERY)[0])["event_types"] == ["dog"]
+
+
+def test_a_wrong_password_is_reported_and_listening_goes_on(broker, run):
+    environment = os.environ | {"EDGE_SSL_MQTT_PASSWORD": "wrong"}
+    with broker.up(), listening(run, "--mqtt", broker.url, env=environment) as listen:
+        listen.said("refuses")
+        listen.feed(sound("bird"))
+        wait_until(lambda: listen.out)
+
+
+@pytest.mark.parametrize(
+    "url", ["mqtt://pi:secret@127.0.0.1", "pi:secret@127.0.0.1", "http://127.0.0.1/secret"]
+)
+def test_a_bad_url_is_refused_and_not_repeated(run, url):
+    message = refusal("listen", "-m", run, "--mqtt", url)
+    assert "--mqtt" in message and "secret" not in message

@@ -1,0 +1,98 @@
+import shutil
+import signal
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+import edge_ssl
+from edge_ssl import datasets
+from edge_ssl.frontend import PRESETS
+from edge_ssl.model.network import open_interpreter
+from edge_ssl.training import checkpoint
+from edge_ssl.training.corpus import Corpus
+from edge_ssl.training.fit import fit
+from edge_ssl.training.recipe import Recipe
+from edge_ssl.training.selftraining import SelfTraining
+from tests.helpers import AWKWARD, CLASSES, RATE, cli_json, refusal, sound, wav
+
+
+def test_the_default_model_keeps_its_budget_and_its_accuracy_in_int8(run, model):
+    (info,) = cli_json("info", "-m", run)
+    assert info["classes"] == list(CLASSES) and info["format_version"] == 1
+    assert info["parameters"] <= 128_000 and info["macs_per_second"] <= 5e6
+    assert (info["decisions_per_second"], info["sample_rate"]) == (pytest.approx(3.9, 0.01), RATE)
+    assert info["quantization"]["agreement"] >= 0.95 and info["validation"]["clips"] == 3
+    tensors = open_interpreter(model.encoder.tflite).get_tensor_details()
+    assert {tensor["dtype"] for tensor in tensors} == {np.int8, np.int32}
+    assert sorted(path.name for path in run.iterdir()) == ["model.edgessl", "report.html"]
+
+
+def test_an_interrupted_run_ends_as_an_unbroken_one_with_that_seed(
+    collection, tmp_path, monkeypatch
+):
+    corpus = Corpus.of(datasets.load(collection), PRESETS["compact"])
+    recipe = Recipe(steps=16, epochs=8, batch=8)
+    unbroken, run_epoch, ran = fit(corpus, recipe, tmp_path / "a"), SelfTraining.run_epoch, []
+
+    def interrupted(training):
+        ran.append(len(training.history))
+        if len(ran) == 5:
+            signal.raise_signal(signal.SIGINT)
+        run_epoch(training)
+
+    monkeypatch.setattr(SelfTraining, "run_epoch", interrupted)
+    with pytest.raises(KeyboardInterrupt):
+        fit(corpus, recipe, tmp_path / "b")
+    resumed = fit(corpus, recipe, tmp_path / "b")
+    assert ran == [0, 1, 2, 3, 4, 4, 5, 6, 7]
+    assert [epoch.accepted.sum() > 0 for epoch in resumed.history] == [False] + [True] * 7
+    for one, other in zip(unbroken.learner.state(), resumed.learner.state(), strict=True):
+        np.testing.assert_array_equal(one, other)
+    assert checkpoint.read(tmp_path / "b", f"{corpus.digest()} {recipe}")
+    relabelled = replace(corpus, labels=corpus.labels[::-1].copy())
+    assert not checkpoint.read(tmp_path / "b", f"{relabelled.digest()} {recipe}")
+
+
+def test_the_papers_network_with_awkward_data_and_its_report(tmp_path, page, caplog):
+    """No unlabelled audio, one recording a class, a short clip, silence, and a broken file."""
+    clips = [
+        datasets.Clip(wav(tmp_path / "a.wav", sound("bird", 0.2)), AWKWARD),
+        datasets.Clip(wav(tmp_path / "b.wav", np.column_stack([sound("engine")] * 2)), "engine"),
+        datasets.Clip(wav(tmp_path / "c.wav", sound("silence")), "unknown"),
+        datasets.Clip(tmp_path / "gone.wav", "engine"),
+    ]
+    datasets.write_table(tmp_path / "t.csv", clips)
+    trained = edge_ssl.train(
+        tmp_path / "t.csv", tmp_path / "run", net="paper", method="ead", steps=24
+    )
+    assert trained.classes == (AWKWARD, "engine") and trained.model.frontend == PRESETS["paper"]
+    assert trained.model.card["skipped"] == 1 and "gone.wav" in caplog.text
+    assert trained.model.card["quantization"]["agreement"] > 0.6
+    decisions = trained.stream(RATE).push(sound("engine"))
+    assert len(decisions) == 5 and np.isfinite(decisions[0].confidence)
+    assert cli_json(
+        "export", "-m", tmp_path / "run", "--format", "tflite", "-o", tmp_path / "p.tflite"
+    )
+    page.goto((tmp_path / "run/report.html").as_uri())
+    assert AWKWARD in page.inner_text("main") and page.title() == "Training report"
+    assert "Nothing could be held out" in page.inner_text("main")
+
+
+def test_the_report_is_self_contained(run, page):
+    requests = []
+    page.on("request", lambda request: requests.append(request.url))
+    page.goto((run / "report.html").as_uri())
+    assert [url for url in requests if not url.startswith("data:")] == [page.url]
+    assert page.evaluate("[...document.images].map((one) => one.naturalWidth > 0)") == [True] * 3
+    assert "only 3 clips from 3 recordings" in page.inner_text("main")
+
+
+def test_bad_input(collection, run, tmp_path):
+    before = (run / "model.edgessl").read_bytes()
+    assert "--overwrite" in refusal("train", collection, "-o", run)
+    assert (run / "model.edgessl").read_bytes() == before
+    assert "does not exist" in refusal("train", tmp_path / "nowhere", "-o", tmp_path / "run")
+    assert "no method 'best'" in refusal("train", collection, "-o", tmp_path, "--method", "best")
+    shutil.copytree(collection / "bird", tmp_path / "one/bird")
+    assert "only one class, 'bird'" in refusal("train", tmp_path / "one", "-o", tmp_path / "run")

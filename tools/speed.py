@@ -1,0 +1,139 @@
+"""CPU, start-up and throughput, beside YAMNet in the same run. Keep the machine quiet."""
+
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import soundfile
+import soxr
+from threadpoolctl import threadpool_limits
+
+import edge_ssl
+from edge_ssl.adaptation.adapter import Adapter
+from edge_ssl.adaptation.stream import AdaptiveStream
+from edge_ssl.audio.decode import find_audio
+from tools.common import YAMNET_SAMPLES, parser, show, yamnet_scorer
+from tools.mixing import RATE, samples
+
+COMMAND = [sys.executable, "-m", "edge_ssl"]
+
+
+class YamnetStream:
+    """YAMNet on the latest 0.975 s, once for each of our steps."""
+
+    def __init__(self, score: Callable, rate: int, step: int) -> None:
+        self._score, self._step, self._due = score, step, 0
+        self._resampler = soxr.ResampleStream(rate, RATE, 1) if rate != RATE else None
+        self._parts = [np.zeros(YAMNET_SAMPLES, np.float32)]
+
+    def push(self, block: np.ndarray) -> None:
+        block = block * np.float32(1 / 32768)
+        self._parts.append(self._resampler.resample_chunk(block) if self._resampler else block)
+        self._due += len(self._parts[-1])
+        if self._due >= self._step:
+            self._due -= self._step
+            self._parts = [np.concatenate(self._parts)[-YAMNET_SAMPLES:]]
+            self._score(self._parts[0])
+
+
+def cpu_per_second(makers: dict[str, Callable], sound: np.ndarray, rate: int, block: int) -> dict:
+    """Microseconds of CPU for a second of audio: the median of five turns, taken in rotation."""
+    blocks = [sound[at : at + block] for at in range(0, len(sound), block)]
+    times = {name: [] for name in makers}
+    for _ in range(5):
+        for name, make in makers.items():
+            stream, started = make(), time.process_time()
+            for one in blocks:
+                stream.push(one)
+            times[name].append((time.process_time() - started) * 1e6 * rate / len(sound))
+    return {name: round(float(np.median(own))) for name, own in times.items()}
+
+
+def streaming(data: Path, yamnet: Path | None) -> None:
+    model = edge_ssl.load()
+    step, score = model.model.frontend.step_samples, yamnet and yamnet_scorer(yamnet)
+    sound = np.concatenate([samples(path) for path in find_audio(data / "urbansound8k")[::100]])
+    for rate in (RATE, 48_000):
+        ints = (soxr.resample(sound, RATE, rate).clip(-1, 1) * 32767).astype(np.int16)
+        makers = {"edge-ssl": partial(model.stream, rate, gate_db=None)}
+        makers |= {"yamnet": partial(YamnetStream, score, rate, step)} if score else {}
+        for name, block in (("steps", step * rate // RATE), ("10 ms blocks", rate // 100)):
+            figures = cpu_per_second(makers, ints, rate, block)
+            ratio = {"times_cheaper": figures["yamnet"] / figures["edge-ssl"]} if score else {}
+            show(f"{rate} Hz, {name}", figures | ratio)
+    gated = {"gated": partial(model.stream, RATE)}
+    show("silence", cpu_per_second(gated, np.zeros(60 * RATE, np.int16), RATE, step))
+    known = np.concatenate([samples(path) for path in find_audio(data / "esc10")[::3]])
+    both = gated | {"adapting": lambda: AdaptiveStream(Adapter(model.model), RATE)}
+    show("adaptation", cpu_per_second(both, known, RATE, step))
+
+
+def run(*arguments, **options) -> dict:
+    """Wall seconds and peak memory of a command."""
+    started = time.perf_counter()
+    # GNU time in between keeps this process's own memory out of the child's peak.
+    with tempfile.NamedTemporaryFile("r") as peak:
+        command = ["/usr/bin/time", "-f", "%M", "-o", peak.name, *COMMAND, *map(str, arguments)]
+        subprocess.run(command, stdout=subprocess.DEVNULL, check=True, **options)
+        return {"seconds": time.perf_counter() - started, "peak_mb": int(peak.read()) / 1000}
+
+
+def start_up(data: Path) -> None:
+    clip = find_audio(data / "esc10")[0]
+    commands = {
+        "--help": ["--help"],
+        "listen, to the end of a 5 s file": ["listen", "--input", clip, "--json"],
+        "classify one clip": ["classify", clip],
+    }
+    for name, arguments in commands.items():
+        show(name, sorted((run(*arguments) for _ in range(5)), key=lambda one: one["seconds"])[2])
+
+
+def many_files(data: Path, yamnet: Path | None) -> None:
+    paths = find_audio(data / "urbansound8k")
+    figures = {
+        "files": len(paths),
+        "classify": run("classify", data / "urbansound8k", "--json")["seconds"],
+    }
+    score, decoding, started = yamnet and yamnet_scorer(yamnet), 0.0, time.perf_counter()
+    for path in paths:
+        began = time.perf_counter()
+        sound = soxr.resample(*soundfile.read(path, dtype="float32"), RATE)
+        decoding += time.perf_counter() - began
+        sound = np.resize(sound, max(len(sound), YAMNET_SAMPLES))
+        for at in range(0, len(sound) - YAMNET_SAMPLES + 1, 7680) if score else ():  # its own hop
+            score(sound[at : at + YAMNET_SAMPLES])
+    peer = {"yamnet_loop": time.perf_counter() - started} if score else {}
+    show("seconds", figures | {"decoding_alone": decoding} | peer)
+
+
+def training(data: Path) -> None:
+    table = data / "urbansound8k/splits/fold1-train-100-draw0.csv"
+    with tempfile.TemporaryDirectory() as folder:
+        environment = os.environ | {"EDGE_SSL_CACHE": folder}
+        show("train", run("train", table, "-o", Path(folder, "run"), env=environment))
+
+
+def main() -> None:
+    arguments = parser(__doc__)
+    arguments.add_argument("--parts", nargs="+", default=["stream", "start", "files", "train"])
+    options = arguments.parse_args()
+    parts = {
+        "stream": lambda: streaming(options.data, options.yamnet),
+        "start": lambda: start_up(options.data),
+        "files": lambda: many_files(options.data, options.yamnet),
+        "train": lambda: training(options.data),
+    }
+    with threadpool_limits(1):
+        for part in options.parts:
+            parts[part]()
+
+
+if __name__ == "__main__":
+    main()
