@@ -70,12 +70,15 @@ def free_port():
         return server.getsockname()[1]
 
 
-def program(name):
-    """A system program. CI must have it; elsewhere, the test is skipped."""
-    found = shutil.which(name, path=f"{os.environ['PATH']}:/usr/sbin")
+def require(found, name):
+    """Something from the system. CI must have it; elsewhere, the test is skipped."""
     if not found:
         (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{name} is not installed")
     return found
+
+
+def program(name):
+    return require(shutil.which(name, path=f"{os.environ['PATH']}:/usr/sbin"), name)
 
 
 class Running:

@@ -18,6 +18,7 @@ import edge_ssl
 from edge_ssl.adaptation.adapter import Adapter
 from edge_ssl.adaptation.stream import AdaptiveStream
 from edge_ssl.audio.decode import find_audio
+from edge_ssl.training.recipe import Recipe
 from tools.common import YAMNET_SAMPLES, parser, show, yamnet_scorer
 from tools.mixing import RATE, samples
 
@@ -117,21 +118,57 @@ def training(data: Path) -> None:
     table = data / "urbansound8k/splits/fold1-train-100-draw0.csv"
     with tempfile.TemporaryDirectory() as folder:
         environment = os.environ | {"EDGE_SSL_CACHE": folder}
-        show("train", run("train", table, "-o", Path(folder, "run"), env=environment))
+        figures = run("train", table, "-o", Path(folder, "run"), env=environment)
+        model = edge_ssl.load(Path(folder, "run")).model
+    audio = model.card["steps"] * Recipe().batch * model.window_seconds
+    show("train", figures | {"audio_per_second": audio / figures["seconds"]})
+
+
+def throughput() -> None:
+    """A plain Keras `fit` of the paper's network, on 1 s crops that are already in memory."""
+    import keras
+
+    layers = keras.layers
+
+    def conv(x, width: int, size):
+        x = layers.Conv2D(
+            width, size, padding="same", kernel_regularizer=keras.regularizers.L2(1e-4)
+        )(x)
+        return layers.ReLU()(layers.BatchNormalization()(x))
+
+    source = x = keras.Input((43, 64, 1))
+    for width in (24, 32, 64, 128):
+        x = conv(layers.Concatenate()([conv(x, width, (1, 4)), conv(x, width, (4, 1))]), width, 1)
+        x = layers.SpatialDropout2D(0.1)(layers.MaxPooling2D()(x))
+    network = keras.Model(
+        source, layers.Dense(10, activation="softmax")(layers.GlobalMaxPooling2D()(x))
+    )
+    network.compile("adam", "sparse_categorical_crossentropy")
+    crops, labels = (
+        np.random.default_rng(0).random((960, 43, 64, 1), np.float32),
+        np.arange(960) % 10,
+    )
+    network.fit(crops[:64], labels[:64], verbose=0)
+    started = time.perf_counter()
+    network.fit(crops, labels, verbose=0)
+    show("plain fit", {"audio_per_second": len(crops) / (time.perf_counter() - started)})
 
 
 def main() -> None:
     arguments = parser(__doc__)
-    arguments.add_argument("--parts", nargs="+", default=["stream", "start", "files", "train"])
+    arguments.add_argument(
+        "--parts", nargs="+", default=["stream", "start", "files", "train", "fit"]
+    )
     options = arguments.parse_args()
     parts = {
         "stream": lambda: streaming(options.data, options.yamnet),
         "start": lambda: start_up(options.data),
         "files": lambda: many_files(options.data, options.yamnet),
         "train": lambda: training(options.data),
+        "fit": throughput,
     }
-    with threadpool_limits(1):
-        for part in options.parts:
+    for part in options.parts:
+        with threadpool_limits(1):
             parts[part]()
 
 

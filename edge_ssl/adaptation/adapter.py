@@ -20,7 +20,7 @@ HEARD_WINDOWS, HEARD_PER_CLASS = 1000, 48
 TAUGHT_WINDOWS, TAUGHT_PER_CLASS = 1000, 100
 MAX_CLASSES = 200  # with the above, this keeps a state under 2 MB
 SAME_SOURCE = 0.95  # the cosine between embeddings of one sound
-ROUNDS_PER_REFIT = 4
+ROUNDS_PER_REFIT = 6
 _STEERING = 0.6  # the point of the paper's schedule whose step size is used: about 3
 
 
@@ -52,9 +52,9 @@ class Adapter:
         """Take a window that the model named with confidence."""
         self._candidates.append((scores, embedding, spectrum_db))
         if len(self._candidates) >= ROUND_WINDOWS:
-            self.end_round()
+            self._end_round()
 
-    def end_round(self) -> None:
+    def _end_round(self) -> None:
         if self._candidates:
             self._jobs.append(self._round(*map(np.array, zip(*self._candidates, strict=True))))
             self._candidates = []
@@ -103,6 +103,8 @@ class Adapter:
         return True
 
     def finish(self) -> None:
+        """Learn all that is waiting, at once."""
+        self._end_round()
         while self.work():
             pass
 

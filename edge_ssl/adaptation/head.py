@@ -11,7 +11,7 @@ from edge_ssl.model import Head, Model
 
 SMOOTHING = 0.1
 RIDGE = 0.02  # the pull back toward the head that training made
-PSEUDO_WEIGHT, TAUGHT_WEIGHT = 0.5, 6.0  # of a class's windows, beside its references' 1
+PSEUDO_WEIGHT, TAUGHT_WEIGHT = 0.2, 6.0  # of a class's windows, beside its references' 1
 LOST_ON_AVERAGE, LOST_BY_ONE_CLASS = 0.01, 0.1
 STEPS = 24
 

@@ -22,5 +22,4 @@ def replay(adapter: Adapter, clips: Iterable[tuple[Array, str]]) -> None:
         stream.push(np.resize(samples, max(len(samples), shortest)))
         if label and stream.recent:
             stream.teach(label, list(stream.recent))
-    adapter.end_round()
     adapter.finish()

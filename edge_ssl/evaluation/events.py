@@ -61,7 +61,11 @@ def evaluate_events(
 
     An event is right when it overlaps a labelled stretch of its class, give or take half a window.
     """
-    dataset, rate = Dataset(list(rows)), model.frontend.sample_rate
+    labelled = {row.path for row in rows if row.given}
+    if not labelled:
+        raise EdgeSSLError("No audio is labelled. Label its events, or label it `background`.")
+    dataset = Dataset([row for row in rows if row.path in labelled])
+    rate = model.frontend.sample_rate
     stream, tracker = Stream(Engine(model), rate), EventTracker(model, thresholds)
     truth: list[Span] = []
     events: list[Event] = []
@@ -90,7 +94,7 @@ def evaluate_events(
         sum(n[key] for n in per_class.values()) for key in ("events", "missed", "false")
     )
     # The pauses are not the user's audio, and must not flatter the rate.
-    files = len({row.path for row in rows})
+    files = len(labelled)
     hours = (stream.seconds - (files + 1) * PAUSE_SECONDS) / 3600
     if len(dataset.unreadable) == files:
         raise EdgeSSLError("None of the audio can be read. Check the files named above.")

@@ -20,6 +20,8 @@ from edge_ssl.errors import EdgeSSLError
 from edge_ssl.progress import progress
 
 _VERSION = 1  # raise it when a change to the code changes any cached array
+# np.load parses its header with `ast`, which on Python 3.11 can fail when threads overlap.
+_LOADING = threading.Lock()
 
 
 def file_digest(path: Path) -> str:
@@ -42,7 +44,7 @@ class Cache:
 
     def get(self, key: object, compute: Callable[[], Array]) -> Array:
         path = self.folder / f"{hashlib.sha256(repr((_VERSION, key)).encode()).hexdigest()}.npy"
-        with suppress(OSError, ValueError, EOFError):
+        with suppress(OSError, ValueError, EOFError), _LOADING:
             os.utime(path)
             return np.asarray(np.load(path))
         array = compute()

@@ -4,6 +4,7 @@ import json
 import logging
 import os
 import re
+import threading
 from collections.abc import Sequence
 from typing import Any, Self
 from urllib.parse import unquote, urlsplit
@@ -18,7 +19,7 @@ from edge_ssl.version import __version__
 
 PASSWORD_VARIABLE = "EDGE_SSL_MQTT_PASSWORD"
 _PORTS = {"mqtt": 1883, "mqtts": 8883}
-_KEEPALIVE_SECONDS = 30
+_KEEPALIVE_SECONDS, _FIRST_CONNECTION_SECONDS = 30, 2
 log = logging.getLogger(__name__)
 
 
@@ -39,7 +40,7 @@ def parse_url(url: str) -> tuple[str, int, str, bool]:
 
 
 class Mqtt(Output):
-    """Connects in the background, for as long as it takes. Listening never waits for it.
+    """Connects in the background, for as long as it takes. Listening waits only at the start.
 
     Events that happen while the broker is away are not sent late: they would read as new.
     """
@@ -63,6 +64,7 @@ class Mqtt(Output):
             "origin": {"name": "edge-ssl", "sw_version": __version__},
         }
         self._hearing = self._complained = False
+        self._answered = threading.Event()
         self._client = client = Client(CallbackAPIVersion.VERSION2)
         if user:
             client.username_pw_set(user, os.environ.get(PASSWORD_VARIABLE))
@@ -77,6 +79,7 @@ class Mqtt(Output):
 
     def __enter__(self) -> Self:
         self._client.loop_start()
+        self._answered.wait(_FIRST_CONNECTION_SECONDS)  # or a file would end before it is made
         return self
 
     def __exit__(self, *_: object) -> None:
@@ -113,6 +116,7 @@ class Mqtt(Output):
         self._complained = False
         self._client.publish(self._discovery, json.dumps(self._entity), retain=True)
         self._publish_status()
+        self._answered.set()
 
     def _disconnected(
         self, _client: Any, _data: Any, _flags: Any, reason: Any, _extra: Any
@@ -124,3 +128,4 @@ class Mqtt(Output):
         if not self._complained:
             log.warning("The MQTT broker %s. Trying again in the background.", fault)
         self._complained = True
+        self._answered.set()

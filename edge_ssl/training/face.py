@@ -1,6 +1,6 @@
 """FACE's five-stream network (its Figure 3), which classifies whole clips from summary features."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from os import PathLike
 from pathlib import Path
 from typing import Any, NoReturn
@@ -8,7 +8,7 @@ from typing import Any, NoReturn
 import numpy as np
 
 from edge_ssl.arrays import Array
-from edge_ssl.audio.decode import read_audio
+from edge_ssl.audio.decode import open_audio
 from edge_ssl.audio.samples import resample, to_mono
 from edge_ssl.errors import EdgeSSLError
 from edge_ssl.features import summary
@@ -59,6 +59,17 @@ def build_network(features: int, classes: int) -> Any:
     return keras.Model(source, layers.Dense(classes, activation="softmax")(x))
 
 
+def _pieces(blocks: Iterable[Array]) -> Iterator[Array]:
+    waiting, size = np.zeros(0, np.float32), _PIECE_SECONDS * summary.RATE
+    for block in blocks:
+        waiting = np.append(waiting, block)
+        while len(waiting) > size:
+            yield waiting[:size]
+            waiting = waiting[size:]
+    if len(waiting):
+        yield waiting
+
+
 class FaceClassifier:
     """Has `Classifier`'s interface, but for streams."""
 
@@ -73,21 +84,27 @@ class FaceClassifier:
         self._network = tf.function(network, reduce_retracing=True)
 
     def classify(self, samples: Array, sample_rate: float) -> Decision:
-        mono = resample(
-            np.nan_to_num(to_mono(samples), posinf=0, neginf=0), sample_rate, summary.RATE
-        )
-        if not len(mono):
-            raise EdgeSSLError("there are no samples to classify")
-        pieces = np.array_split(mono, -(-len(mono) // (_PIECE_SECONDS * summary.RATE)))
-        rows = summary.rank(np.stack([summary.summarize(piece) for piece in pieces]), self._knots)
-        scores = np.mean([self._network(row[None, :, None])[0] for row in rows], axis=0)
-        level_db, time = to_db(float(mono.var())), len(samples) / sample_rate
-        return decide(self.classes, scores, time=time, level_db=level_db, silent=level_db < GATE_DB)
+        mono = np.nan_to_num(to_mono(samples), posinf=0, neginf=0)
+        return self._classify([resample(mono, sample_rate, summary.RATE)])
 
     def classify_file(
         self, path: str | PathLike[str], start: float | None = None, end: float | None = None
     ) -> Decision:
-        return self.classify(read_audio(Path(path), summary.RATE, start, end), summary.RATE)
+        with open_audio(Path(path)) as file:
+            return self._classify(file.resampled(summary.RATE, start, end))
+
+    def _classify(self, blocks: Iterable[Array]) -> Decision:
+        total, samples, loudest = np.zeros(len(self.classes)), 0, 0.0
+        for piece in _pieces(blocks):
+            row = summary.rank(summary.summarize(piece)[None], self._knots)
+            total += self._network(row[..., None]).numpy()[0] * len(piece)
+            samples, loudest = samples + len(piece), max(loudest, float(piece.var()))
+        if not samples:
+            raise EdgeSSLError("there are no samples to classify")
+        time, level_db = samples / summary.RATE, to_db(loudest)
+        return decide(
+            self.classes, total / samples, time=time, level_db=level_db, silent=level_db < GATE_DB
+        )
 
     def stream(self, sample_rate: float, *, gate_db: float | None = None) -> NoReturn:
         raise EdgeSSLError(f"This model {NEEDS_STREAMING}")

@@ -53,7 +53,7 @@ def test_an_update_that_hurts_is_rolled_back(model, monkeypatch):
 
     monkeypatch.setattr(head, "refit", harmful)
     replay(
-        adapter := Adapter(model), [(sound(name, 20, n), "") for n in range(4) for name in CLASSES]
+        adapter := Adapter(model), [(sound(name, 20, n), "") for n in range(7) for name in CLASSES]
     )
     assert adapter.state.counts["head_rolled_back"] and not adapter.state.counts["head_accepted"]
     assert adapter.model.head is model.head
@@ -71,7 +71,7 @@ def test_a_correction_holds_through_later_self_training(model):
     replay(adapter := Adapter(model), [(source, ""), (source[: 3 * RATE], "Bird")])
     replay(
         adapter,
-        [(sound(name, 20, n + 1), "") for n in range(4) for name in CLASSES] + [(source, "")],
+        [(sound(name, 20, n + 1), "") for n in range(7) for name in CLASSES] + [(source, "")],
     )
     assert Classifier(adapter.model).classify(source[-4 * RATE :], RATE).label == "bird"
     assert Classifier(adapter.model).classify(sound("engine"), RATE).label == "engine"

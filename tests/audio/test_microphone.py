@@ -6,6 +6,7 @@ import subprocess
 import sys
 import tempfile
 from contextlib import contextmanager
+from ctypes.util import find_library
 from datetime import datetime
 from pathlib import Path
 
@@ -15,7 +16,17 @@ import pytest
 from edge_ssl import EdgeSSLError
 from edge_ssl.audio.devices import Device, find_device
 from edge_ssl.audio.microphone import Mixer
-from tests.helpers import COMMAND, Running, cli_json, program, refusal, sound, wait_until, wav
+from tests.helpers import (
+    COMMAND,
+    Running,
+    cli_json,
+    program,
+    refusal,
+    require,
+    sound,
+    wait_until,
+    wav,
+)
 
 # Two names for the sound server, which captures at its own rate and in stereo.
 ALSA = """
@@ -27,6 +38,12 @@ ctl.!default { type pulse }
 
 @pytest.fixture
 def machine():
+    program("pulseaudio")
+    require(find_library("portaudio"), "PortAudio")
+    require(
+        find_library("asound") and any(Path("/usr/lib").glob("*/alsa-lib/*pcm_pulse.so")),
+        "ALSA's PulseAudio plugin",
+    )
     with tempfile.TemporaryDirectory() as folder:  # short, for the socket's path
         Path(folder, "alsa.conf").write_text(ALSA)
         names = ("XDG_RUNTIME_DIR", "HOME", "XDG_CONFIG_HOME")

@@ -79,4 +79,7 @@ def test_a_stream_with_timed_labels(run, tmp_path):
 
 
 def test_clips_replayed_as_one_stream(run, collection):
-    assert "0 of 9 events missed" in cli("evaluate", collection, "-m", run, "--stream").stdout
+    assert (
+        "0 of 9 events missed, 0.0 false"
+        in cli("evaluate", collection, "-m", run, "--stream").stdout
+    )

@@ -8,7 +8,19 @@ import pytest
 
 from edge_ssl.audio.sources import Block, Gap
 from edge_ssl.runtime.mqtt import Mqtt
-from tests.helpers import RATE, Running, free_port, listening, program, refusal, sound, wait_until
+from tests.helpers import (
+    RATE,
+    Running,
+    cli,
+    free_port,
+    listening,
+    program,
+    refusal,
+    scene,
+    sound,
+    wait_until,
+    wav,
+)
 
 STATUS, EVENT = "edge-ssl/a_2fb_23/status", "edge-ssl/a_2fb_23/event"
 DISCOVERY = "homeassistant/event/edge-ssl-a_2fb_23/config"
@@ -34,7 +46,17 @@ class Broker:
     @contextmanager
     def watched(self):
         """Yields a function from a topic to its messages so far."""
-        command = ["mosquitto_sub", "-h", "127.0.0.1", "-p", self.port, "-u", "pi", "-P", PASSWORD]
+        command = [
+            program("mosquitto_sub"),
+            "-h",
+            "127.0.0.1",
+            "-p",
+            self.port,
+            "-u",
+            "pi",
+            "-P",
+            PASSWORD,
+        ]
         with Running([*command, "-v", "-t", "#"]) as watcher:
             yield lambda topic: [
                 m.strip() for t, m in (line.split(" ", 1) for line in watcher.out) if t == topic
@@ -82,6 +104,17 @@ def test_it_is_unavailable_without_a_microphone_and_after_a_clean_exit(broker):
             lambda: messages(STATUS) == ["offline", "online", "offline", "online", "offline"]
         )
         assert json.loads(messages(DISCOVERY)[0])["event_types"] == ["dog"]
+
+
+def test_a_files_events_are_all_published(broker, run, tmp_path):
+    path = wav(tmp_path / "a.wav", scene("bird", "silence", "engine"))
+    with broker.up(), broker.watched() as messages:
+        with Mqtt(broker.url, "a/b#", []):
+            wait_until(lambda: messages(STATUS))  # the watcher is subscribed
+        cli("listen", "-m", run, "--input", path, "--mqtt", broker.url, "--name", "a/b#")
+        wait_until(
+            lambda: [json.loads(one)["label"] for one in messages(EVENT)] == ["bird", "engine"]
+        )
 
 
 def test_a_wrong_password_is_reported_and_listening_goes_on(broker, run):
