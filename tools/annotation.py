@@ -146,7 +146,7 @@ def main() -> None:
         "graph-cold": [partial(pool_run, pool, 0, cold=True)],
         "face-cold": [partial(pool_run, pool, 0, "--strategy", "face", cold=True)],
         "ten-times": [partial(ten_times, pool)],
-        "rare-events": [partial(rare_events, options.data, seed) for seed in seeds],
+        "rare-events": [partial(rare_events, options.data, 10 + seed) for seed in seeds],
         **{f"chosen-{f}": [partial(chosen_or_random, splits, options.runs, f)] for f in "12"},
         **{
             f"network-{s}": [partial(face_network, splits, options.runs, s)]

@@ -23,10 +23,10 @@ class Gathered:
     answered: int  # how many labels came from an earlier sitting
 
     def importance(self) -> Array:
-        """1 for each clip. Those at onsets share as much again as all the cut clips together."""
+        """1 for each clip. Those at onsets share four times as much as all the cut clips."""
         salience = np.array([self.salience_db.get(clip.place, 0) for clip in self.dataset.clips])
-        striking = np.clip(salience - ONSET_DB, 0, 2 * ONSET_DB) ** 2
-        return np.asarray(1 + striking * 2 * len(self.salience_db) / max(striking.sum(), 1))
+        striking = np.clip(salience - ONSET_DB, 0, 30) ** 3
+        return np.asarray(1 + striking * 4 * len(self.salience_db) / max(striking.sum(), 1))
 
 
 def _with_earlier_answers(rows: Sequence[Clip], earlier: Sequence[Clip]) -> list[Clip]:

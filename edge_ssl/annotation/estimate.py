@@ -10,7 +10,10 @@ from scipy.special import expit, logit
 from edge_ssl.arrays import Array
 
 FEWEST_CHECKS = 15
-_PRIOR_MEAN, _PRIOR_PRECISION = np.array([0.0, 1.2]), np.array([0.5, 5.0])
+_PRIOR_MEAN, _PRIOR_PRECISION = np.array([0.0, 1.2, -0.5]), np.array([0.5, 5.0, 0.7])
+
+# A guess's confidence, whether its clip was sought out (not random), and whether it was right.
+Check = tuple[float, bool, bool]
 
 
 @dataclass(frozen=True)
@@ -20,23 +23,21 @@ class Estimate:
     high: float
 
 
-def _inputs(confidence: Array) -> Array:
-    return np.stack([np.ones(len(confidence)), logit(np.clip(confidence, 0.02, 0.98))], axis=1)
+def _inputs(confidence: Array, sought: Array | float = 0) -> Array:
+    return np.stack(np.broadcast_arrays(1, logit(np.clip(confidence, 0.02, 0.98)), sought), axis=1)
 
 
-def calibrate(
-    checks: Sequence[tuple[float, bool]], confidence: Array
-) -> tuple[Array, Estimate | None]:
+def calibrate(checks: Sequence[Check], confidence: Array) -> tuple[Array, Estimate | None]:
     """Each prediction's chance of being right, and their mean with a 90% interval.
 
-    A check is a guess's confidence and whether the answer bore it out. Questions favour doubtful
-    clips, so the share of right guesses would mislead; how confidence relates to being right
-    carries over to the other clips. The newer half of the checks is used.
+    Most questions seek out hard clips, so the share of right guesses would mislead. A logistic fit
+    to the newer half of the checks learns how confidence relates to being right, and, from the
+    random questions, how much harder the others were.
     """
     if len(checks) < FEWEST_CHECKS or not len(confidence):
         return confidence, None
-    stated, right = np.array(checks[-max(len(checks) // 2, FEWEST_CHECKS) :], float).T
-    x = _inputs(stated)
+    stated, sought, right = np.array(checks[-max(len(checks) // 2, FEWEST_CHECKS) :], float).T
+    x = _inputs(stated, sought)
 
     def cost(weights: Array) -> float:
         misfit = np.logaddexp(0, x @ weights).sum() - right @ (x @ weights)

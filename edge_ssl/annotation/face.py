@@ -50,6 +50,7 @@ class Face:
         shuffled = np.random.default_rng(seed).permutation(len(features))
         self._order = np.append(tightest, np.setdiff1d(shuffled, tightest, assume_unique=True))
         self._opening = round((INLIER_SHARE + RANDOM_SHARE) * budget)
+        self.at_random = set(self._order[len(tightest) : self._opening].tolist())
         self._doubtful: Array | None = None
 
     def ask(self, labels: Array, passed: Array, count: int) -> list[int]:

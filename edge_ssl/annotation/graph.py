@@ -30,6 +30,7 @@ class Graph:
         wide = neighbour_graph(points, groups, starts, COVER_NEIGHBOURS).sqrt()
         self._cover = sparse.csr_array(wide + sparse.eye_array(len(points), dtype=np.float32))
         self._shuffled: list[int] = np.random.default_rng(seed).permutation(len(points)).tolist()
+        self.at_random: set[int] = set()
         self._latest: tuple[bytes, Array] = (b"", points)
 
     def ask(self, labels: Array, passed: Array, count: int) -> list[int]:
@@ -44,6 +45,7 @@ class Graph:
         spares = (clip for clip in self._shuffled if not heard[clip] and clip not in chosen)
         for at in range(-(heard.sum() + 1) % SPOT_CHECK_EVERY, len(chosen), SPOT_CHECK_EVERY):
             chosen[at] = next(spares, chosen[at])
+            self.at_random.add(chosen[at])
         return chosen
 
     def _covering(self, heard: Array, need: Array, count: int) -> list[int]:

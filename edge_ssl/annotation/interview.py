@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
-from edge_ssl.annotation.estimate import Estimate, calibrate
+from edge_ssl.annotation.estimate import Check, Estimate, calibrate
 from edge_ssl.annotation.sheet import Sheet
 from edge_ssl.annotation.strategy import Strategy
 from edge_ssl.errors import EdgeSSLError
@@ -22,7 +22,7 @@ class Notes:
 
     classes: list[str] = field(default_factory=list)  # in the order of their keys
     skipped: list[str] = field(default_factory=list)
-    checks: list[tuple[float, bool]] = field(default_factory=list)
+    checks: list[Check] = field(default_factory=list)
 
 
 class Interview:
@@ -79,7 +79,8 @@ class Interview:
                 self._passed[clip] = True
                 return
             if guess := self._guesses.get(clip):
-                self._notes.checks.append((guess[1], guess[0] == label))
+                sought = clip not in self._strategy.at_random
+                self._notes.checks.append((guess[1], sought, guess[0] == label))
             self.sheet.set(clip, label)
             self.asked += 1
 

@@ -31,7 +31,10 @@ def _graph(gathered: Gathered, budget: str, seed: int, teacher: Teacher | None) 
     clips = dataset.clips
     starts = np.array([clip.start or 0 for clip in clips])
     questions = amount_of(budget, len(clips))
-    return Graph(points, group_numbers(clips), starts, gathered.importance(), questions, seed)
+    importance = gathered.importance()
+    # A clip that was cut out for its onset is unlike the audio beside it, so time must not link it.
+    groups = np.where(importance > 1, len(clips) + np.arange(len(clips)), group_numbers(clips))
+    return Graph(points, groups, starts, importance, questions, seed)
 
 
 def _face(gathered: Gathered, budget: str, seed: int) -> Strategy:

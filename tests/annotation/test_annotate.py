@@ -116,6 +116,8 @@ def test_algorithm_1_keeps_outliers_out_of_the_training_set():
 
 
 def test_the_estimate_follows_the_answers_and_not_the_confidence():
-    assert calibrate([(0.9, True)] * 5, np.full(9, 0.9))[1] is None
-    estimate = calibrate([(0.9, n % 2 == 0) for n in range(200)], np.full(9, 0.9))[1]
+    assert calibrate([(0.9, False, True)] * 5, np.full(9, 0.9))[1] is None
+    estimate = calibrate([(0.9, False, n % 2 == 0) for n in range(200)], np.full(9, 0.9))[1]
     assert 0.35 < estimate.low < 0.5 < estimate.high < 0.65
+    hard_ones_fail = [(0.9, n % 4 > 0, n % 4 == 0) for n in range(200)]
+    assert calibrate(hard_ones_fail, np.full(9, 0.9))[1].accuracy > 0.75
