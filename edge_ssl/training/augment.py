@@ -13,7 +13,8 @@ STRETCH = 0.3  # of time, as a natural logarithm; so are WARP and CONTRAST
 WARP, SHIFT_BANDS = 0.08, 3
 CONTRAST = 0.4
 EQUALIZER_DB, GAIN_DB = 5, (-15, 10)
-MIX_SHARE, BACKGROUND_SHARE, BACKGROUND_DB = 0.3, 0.7, (-25, -8)
+MIX_SHARE, OVER_BACKGROUND_SHARE = 0.3, 0.9
+FAINT_SHARE, FAINT_DB = 0.7, (-25, -8)
 MASK_BANDS, MASK_SHARE = 10, 0.15
 
 
@@ -44,19 +45,23 @@ def recolour(crops: Array, rng: Rng) -> Array:
     return np.asarray((crops - mean) * contrast + (mean + gain))
 
 
-def mix(crops: Array, rng: Rng) -> tuple[Array, Array]:
-    """Add a second crop to most, in the power domain: as an equal, or as faint background.
+def mix(crops: Array, background: Array, rng: Rng) -> tuple[Array, Array]:
+    """Add a second crop to most, in the power domain: as an equal, or faintly.
 
-    Also returns the `(n, n)` matrix that mixes their targets to match.
+    Also returns the `(n, n)` matrix that mixes their targets to match. `background` marks the
+    crops of a background class: an event over one of those is still wholly that event.
     """
     count = len(crops)
     partners = rng.permutation(count)
-    share = np.where(rng.random(count) < MIX_SHARE, rng.uniform(0, 0.5, count), 0)
-    faint = (rng.random(count) < BACKGROUND_SHARE) * 10 ** (rng.uniform(*BACKGROUND_DB, count) / 10)
+    over, under = ~background & background[partners], background & ~background[partners]
+    chance = np.where(over, OVER_BACKGROUND_SHARE, MIX_SHARE)
+    share = np.where(rng.random(count) < chance, rng.uniform(0, 0.5, count), 0)
+    faint = (rng.random(count) < FAINT_SHARE) * 10 ** (rng.uniform(*FAINT_DB, count) / 10)
     power = to_power(crops)
     level = power.mean(axis=(1, 2))
-    gain = np.where(share > 0, (share / (1 - share)) ** 2, faint) * level / level[partners]
+    gain = np.where(share > 0, (share / (1 - share)) ** 2, faint) * ~under * level / level[partners]
     mixed = from_power(power + power[partners] * gain.astype(np.float32)[:, None, None])
+    share[over | under] = 0
     return mixed, np.diag(1 - share) + np.eye(count)[partners] * share[:, None]
 
 

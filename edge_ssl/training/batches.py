@@ -11,6 +11,7 @@ from edge_ssl.training.recipe import Recipe
 from edge_ssl.training.steady import steady_sounds
 
 SMOOTHING = 0.1
+BACKGROUND_SHARE = 0.5  # of the labelled draws: it is many sounds, and most of what a device hears
 TEACHER_SHARE = 0.4  # of a batch: any clips, with soft targets that no rule has vetted
 
 
@@ -39,6 +40,11 @@ def labelled_examples(corpus: Corpus, usable: Array, balance: bool) -> Examples:
     one_hot = labels[:, None] == np.arange(classes)
     targets = np.where(labels[:, None] == NO_CLASS, 1 / classes, one_hot)
     chances = balanced(trust, labels, corpus.groups[clips]) if balance else normalized(trust, 1)
+    background = (labels >= 0) & corpus.background[labels.clip(0)]
+    if balance and 0 < (share := chances[background].sum()) < BACKGROUND_SHARE:
+        chances *= np.where(
+            background, BACKGROUND_SHARE / share, (1 - BACKGROUND_SHARE) / (1 - share)
+        )
     return Examples(clips, targets, chances)
 
 
@@ -81,7 +87,10 @@ class Batches:
 
         crops = augment.crop(corpus.store, clips, self.frames, rng, augment.STRETCH)
         crops = augment.recolour(crops, rng)
-        crops, shares = augment.mix(crops, rng) if recipe.mix else (crops, np.eye(len(crops)))
+        shares = np.eye(len(crops))
+        if recipe.mix:
+            background = targets @ corpus.background > targets.sum(axis=1) / 2
+            crops, shares = augment.mix(crops, background, rng)
         # The last row is hum or hiss, which should leave the network undecided.
         steady = steady_sounds(corpus.settings)
         noise = augment.crop(steady, rng.integers(len(steady), size=1), self.frames, rng)

@@ -14,7 +14,7 @@ from edge_ssl.errors import EdgeSSLError
 from edge_ssl.features.store import FrameStore
 from edge_ssl.features.teacher import Teacher
 from edge_ssl.frontend import Settings
-from edge_ssl.labels import UNKNOWN
+from edge_ssl.labels import UNKNOWN, is_event
 from edge_ssl.model import MAX_CLASSES
 
 UNLABELLED, NO_CLASS = -1, -2
@@ -82,6 +82,11 @@ class Corpus:
     def given(self) -> Array:
         """The class indices that people gave, and UNLABELLED for every other clip."""
         return np.where((self.labels >= 0) & (self.trust == 1), self.labels, UNLABELLED)
+
+    @property
+    def background(self) -> Array:
+        """Bool `(classes,)`: the classes that are never events."""
+        return np.array([not is_event(name) for name in self.classes])
 
     @property
     def starts(self) -> Array:

@@ -57,9 +57,16 @@ def test_crops_find_a_short_sound_and_repeat_a_short_clip():
 
 
 def test_mixed_targets_stay_probabilities_led_by_their_own_clip():
-    mixed, shares = augment.mix(np.zeros((40, 8, 64), np.float32), RNG)
+    mixed, shares = augment.mix(np.zeros((40, 8, 64), np.float32), np.zeros(40, bool), RNG)
     np.testing.assert_allclose(shares.sum(axis=1), 1)
     assert 0.5 <= shares.diagonal().min() < 1 and 0 <= mixed.min() < mixed.max() <= 6
+
+
+def test_an_event_over_background_keeps_its_whole_label():
+    background = np.arange(40) % 2 == 0
+    mixed, shares = augment.mix(np.zeros((40, 8, 64), np.float32), background, RNG)
+    np.testing.assert_allclose(shares @ background, background)
+    assert mixed[~background].mean() > mixed[background].mean()
 
 
 def test_thresholds_keep_most_right_answers():
