@@ -43,7 +43,7 @@ def three_classes(data: Path, runs: Path) -> None:
     table = long_recording(
         runs / "hour", parts, events, minutes=60, count=120, snr_db=(3, 15), rng=rng
     )
-    for threshold in (None, 0.5, 0.7, 0.8):
+    for threshold in (None, 0.45, 0.5, 0.55, 0.7):
         chosen = dict.fromkeys(WANTED, threshold) if threshold else {}
         figures = evaluate_events(datasets.read_table(table), model, chosen)
         keys = ("recall", "false_events_per_hour", "delay_seconds")

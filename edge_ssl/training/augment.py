@@ -56,6 +56,7 @@ def mix(crops: Array, background: Array, rng: Rng) -> tuple[Array, Array]:
     over, under = ~background & background[partners], background & ~background[partners]
     chance = np.where(over, OVER_BACKGROUND_SHARE, MIX_SHARE)
     share = np.where(rng.random(count) < chance, rng.uniform(0, 0.5, count), 0)
+    share *= np.where(over, 1.3, 1)  # so the background is up to 5 dB the louder
     faint = (rng.random(count) < FAINT_SHARE) * 10 ** (rng.uniform(*FAINT_DB, count) / 10)
     power = to_power(crops)
     level = power.mean(axis=(1, 2))
