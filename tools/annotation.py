@@ -115,10 +115,8 @@ def chosen_or_random(splits: Path, runs: Path, fold: str) -> dict:
 
 
 def face_network(splits: Path, runs: Path, split: str) -> dict:
-    """Fold 1 as the test set, or as many clips drawn at random, as the paper splits."""
-    train, test = (
-        datasets.read_table(splits / f"fold1-{part}.csv") for part in ("train-all", "test")
-    )
+    """Train on fold 3 and test on fold 1; or split the same clips at random, as the paper does."""
+    train, test = (datasets.load_rows(splits.parent, fold) for fold in "31")
     if split == "random":
         pool = [
             (train + test)[at] for at in np.random.default_rng(0).permutation(len(train + test))

@@ -142,7 +142,10 @@ class Interview:
             rest = np.flatnonzero(labels < 0)
             if 0 < len(rest) < len(labels):
                 scores = self._strategy.finish(labels, len(self.classes))[rest]
-                chances, estimate = calibrate(self._notes.checks, scores.max(axis=1))
+                # The checks were of guesses, so it is their support that can be calibrated.
+                guessed = self._strategy.guess(labels, len(self.classes))
+                support = guessed[rest, scores.argmax(axis=1)]
+                chances, estimate = calibrate(self._notes.checks, support)
                 self.estimate = self.estimate and estimate
                 for clip, best, chance in zip(rest, scores.argmax(axis=1), chances, strict=True):
                     self.sheet.set(int(clip), self.classes[best], float(chance))

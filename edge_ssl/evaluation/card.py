@@ -55,7 +55,7 @@ _LINES = {
 
 def describe(model: Model | ClipModel) -> list[tuple[str, str]]:
     """The facts as lines for people. A line is left out when the card lacks its figures."""
-    known = facts(model)
+    known = {key: value for key, value in facts(model).items() if value is not None}
     lines = [("Classes", ", ".join(model.classes))]
     for title, template in _LINES.items():
         with suppress(KeyError):

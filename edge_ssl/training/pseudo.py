@@ -44,10 +44,12 @@ class GraphLabeller(PseudoLabeller):
     """Spreads the given labels over similar clips, with the network's scores as the prior.
 
     A clip that no label reaches may belong to no class at all. However many there are, such
-    clips get a small part of a class's draws.
+    clips get a small part of a class's draws. The labelled clips share those draws too, or a rare
+    class would be drawn again and again from a few doubtful ones.
     """
 
-    _reach: Array
+    _reach: Array  # of the latest pool
+    _known: Array  # the labelled clips that could be used then
 
     @cached_property
     def _graph(self) -> Any:
@@ -70,7 +72,7 @@ class GraphLabeller(PseudoLabeller):
         if corpus.teacher is not None:
             prior[pool, :classes] += TEACHER_VOTE * (self._teacher_scores(pool, usable) - scores)
         refined, reach = spread(self._graph, labels, prior)
-        self._reach = reach[pool]
+        self._reach, self._known = reach[pool], np.flatnonzero(usable & (corpus.labels >= 0))
         return np.asarray(refined[pool, :classes] + refined[pool, classes:] / classes)
 
     def taught(self, usable: Array) -> Examples | None:
@@ -98,4 +100,11 @@ class GraphLabeller(PseudoLabeller):
         reached, unreached = reach * confidence**2, (1 - reach) * confidence**4
         allowance = UNREACHED_WEIGHT * (np.bincount(best, reached) + 1)
         cap = np.minimum(allowance / np.maximum(np.bincount(best, unreached), 1e-30), 1)
-        return self._examples(clips, normalized(scores**2, 1), reached + unreached * cap[best])
+        known = self._known
+        return self._examples(
+            np.append(clips, known),
+            np.vstack(
+                [normalized(scores**2, 1), np.eye(scores.shape[1])[self.corpus.labels[known]]]
+            ),
+            np.append(reached + unreached * cap[best], self.corpus.trust[known]),
+        )

@@ -100,7 +100,8 @@ class SelfTraining:
         percentiles = np.full(classes, np.nan)
         pseudo, accepted = None, np.zeros(classes, int)
         if number >= recipe.warm_up_epochs and (pseudo := self._pseudo_label(usable)):
-            accepted = np.bincount(pseudo.targets.argmax(axis=1), minlength=classes)
+            new = corpus.labels[pseudo.clips] == UNLABELLED
+            accepted = np.bincount(pseudo.targets[new].argmax(axis=1), minlength=classes)
             if isinstance(self.rule, AdaptiveRule):
                 percentiles = self.rule.percentiles
 

@@ -101,7 +101,8 @@ def test_the_users_own_model_drives_it_in_blocks_of_any_size(classifier, tmp_pat
 
 def test_the_shipped_model_follows_real_scenes(shared, tmp_path, page):
     parts = [
-        read_audio(find_audio(shared / kind)[0], 22_050, 0, 10) for kind in ("speech", "music/test")
+        read_audio(find_audio(shared / "speech")[0], 22_050, 0, 10),
+        read_audio(shared / "music/test/farmer.ogg", 22_050, 10, 20),
     ]
     source = wav(tmp_path / "<b>.wav", np.concatenate(parts), 22_050)
     options = ["--report", tmp_path / "r.html", "--adapt", tmp_path / "state"]

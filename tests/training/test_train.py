@@ -70,7 +70,7 @@ def test_the_papers_network_with_awkward_data_and_its_report(tmp_path, page, cap
     assert trained.model.card["skipped"] == 1 and "gone.wav" in caplog.text
     assert trained.model.card["quantization"]["agreement"] > 0.6
     decisions = trained.stream(RATE).push(sound("engine"))
-    assert len(decisions) == 5 and np.isfinite(decisions[0].confidence)
+    assert len(decisions) == 6 and np.isfinite(decisions[0].confidence)
     assert cli_json(
         "export", "-m", tmp_path / "run", "--format", "tflite", "-o", tmp_path / "p.tflite"
     )
