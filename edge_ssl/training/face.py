@@ -47,7 +47,11 @@ def build_network(features: int, classes: int) -> Any:
         return layers.LeakyReLU(0.05)(layers.BatchNormalization(momentum=0.9)(x))
 
     def conv(x: Tensor, filters: int, size: int) -> Tensor:
-        return activated(layers.Conv1D(filters, size, padding="same")(x))
+        # Along the height: oneDNN's gradients are 60 times slower for a wide one-row kernel.
+        tall = layers.Conv2D(filters, (size, 1), padding="same")(
+            layers.Reshape((-1, 1, x.shape[2]))(x)
+        )
+        return activated(layers.Reshape((x.shape[1], filters))(tall))
 
     def local_block(x: Tensor, filters: int) -> Tensor:
         return conv(activated(LocallyConnected(filters, 3)(x)), filters, 3)

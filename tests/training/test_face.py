@@ -16,7 +16,7 @@ def test_a_locally_connected_layer_has_its_own_filter_at_each_place():
 
 
 def test_the_face_network_learns_clips_but_does_not_stream(collection, tmp_path):
-    trained = edge_ssl.train(collection, tmp_path, net="face", steps=12)
+    trained = edge_ssl.train(collection, tmp_path, net="face")
     assert evaluate(datasets.load(collection), str(tmp_path))["accuracy"] > 0.85
     assert cli_json("info", "-m", tmp_path)[0]["kind"] == "clip"
     assert "needs a streaming network" in refusal("listen", "-m", tmp_path)
