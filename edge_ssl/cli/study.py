@@ -134,11 +134,10 @@ def features(
         from edge_ssl.features.summary import FEATURES
 
     names = _choose(features, FEATURES, "feature")
-    judge = face.classifiers()[_choose(classifier, face.classifiers(), "classifier")[0]]
+    known = face.classifiers()
+    judge = OneVsRestClassifier(known[_choose(classifier, known, "classifier")[0]])
     bench = face.Bench(datasets.load(data, options.split(folds)), names, seed)
-    trials = face.search_features(
-        names, lambda chosen: bench.accuracy(chosen, OneVsRestClassifier(judge))
-    )
+    trials = face.search_features(names, lambda chosen: bench.accuracy(chosen, judge))
     _rank(folder / "features", trials, bench.held.sum(), json)
 
 

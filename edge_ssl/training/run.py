@@ -26,7 +26,7 @@ def _counts(dataset: Dataset) -> dict[str, Any]:
     unlabelled = sum(not clip.label for clip in clips)
     return {
         "clips": len(clips),
-        "labelled": len(clips) - predicted - unlabelled,
+        "labelled": sum(clip.given for clip in clips),
         "predicted": predicted,
         "unlabelled": unlabelled,
         "skipped": len(dataset.unreadable),
