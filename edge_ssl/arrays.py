@@ -10,8 +10,8 @@ Array = NDArray[Any]
 
 def softmax(logits: Array) -> Array:
     """Probabilities along the last axis."""
-    odds: Array = np.exp(logits - logits.max(axis=-1, keepdims=True))
-    odds /= odds.sum(axis=-1, keepdims=True)
+    odds: Array = np.exp(logits - np.maximum.reduce(logits, axis=-1, keepdims=True))
+    odds /= np.add.reduce(odds, axis=-1, keepdims=True)
     return odds
 
 

@@ -9,6 +9,7 @@ from edge_ssl.errors import EdgeSSLError
 FULL_SCALE = 32768
 MAX_CHANNELS = 64
 MIN_RATE, MAX_RATE = 1_000, 768_000
+_NOTHING = np.zeros(0, np.float32)
 
 
 def check_rate(sample_rate: float) -> None:
@@ -56,7 +57,48 @@ class Resampler:
 
     def flush(self) -> Array:
         """The samples still inside the filter, at the end of the stream."""
-        return self.push(np.empty(0, np.float32), last=True)
+        return self.push(_NOTHING, last=True)
+
+
+class Intake:
+    """A caller's blocks to mono at `to_rate`, converted only once they could complete a `step`.
+
+    Converting a 10 ms block costs nearly as much as converting a whole step.
+    """
+
+    def __init__(self, from_rate: float, to_rate: int, step: int) -> None:
+        self._resampler = Resampler(from_rate, to_rate)
+        self._step, self._step_in = step, step * from_rate / to_rate
+        self._held: list[Array] = []
+        self._form: object = None
+        self._made = self.received = 0
+
+    def push(self, block: Array) -> Array:
+        block = np.asarray(block)
+        if (form := (block.dtype, block.ndim, block.shape[1:])) != self._form:
+            # Bad samples are refused at once, and blocks of two forms are never joined.
+            mono = np.concatenate((self._release(), to_mono(block)))
+            self._form, self.received = form, self.received + len(block)
+            return self._resampled(mono)
+        self.received += len(block)
+        if self.received < (self._made // self._step + 1) * self._step_in:
+            self._held.append(block.copy())
+            return _NOTHING
+        self._held.append(block)
+        return self._resampled(self._release())
+
+    def flush(self) -> Array:
+        """The samples that are still held, at the end of the stream."""
+        return self._resampler.push(self._release(), last=True)
+
+    def _release(self) -> Array:
+        held, self._held = self._held or [_NOTHING], []
+        return to_mono(held[0] if len(held) == 1 else np.concatenate(held))
+
+    def _resampled(self, mono: Array) -> Array:
+        samples = self._resampler.push(mono)
+        self._made += len(samples)
+        return samples
 
 
 def resample(samples: Array, from_rate: float, to_rate: int) -> Array:

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 
 from edge_ssl.arrays import Array
-from edge_ssl.audio.samples import FULL_SCALE, Resampler, to_mono
+from edge_ssl.audio.samples import FULL_SCALE, Intake
 from edge_ssl.errors import EdgeSSLError
 from edge_ssl.frontend.frames import round_to_int16
 from edge_ssl.labels import SILENCE
@@ -38,8 +38,8 @@ class Stream:
 
     def _restart(self, sample_rate: float) -> None:
         self.sample_rate = sample_rate
-        self._resampler = Resampler(sample_rate, self._front.sample_rate)
-        self._received = self._filled = self._steps = self._encoded = self._quiet_steps = 0
+        self._intake = Intake(sample_rate, self._front.sample_rate, len(self._pending))
+        self._filled = self._steps = self._encoded = self._quiet_steps = 0
         self.powers = [0.0] * self.engine.model.window_steps  # of the window's steps
         self.engine.samples[:] = 0
         self.engine.reset()
@@ -47,17 +47,15 @@ class Stream:
     @property
     def seconds(self) -> float:
         """How much has been pushed or skipped."""
-        return self._origin + self._received / self.sample_rate
+        return self._origin + self._intake.received / self.sample_rate
 
     def push(self, block: Array) -> list[Decision]:
         """The decisions that these samples complete."""
-        mono = to_mono(block)
-        self._received += len(mono)
-        return self._take(self._resampler.push(mono))
+        return self._take(self._intake.push(block))
 
     def flush(self) -> list[Decision]:
         """End the audio, and return the decisions that the resampler was holding back."""
-        decisions = self._take(self._resampler.flush())
+        decisions = self._take(self._intake.flush())
         self.skip(0)
         return decisions
 
@@ -134,8 +132,8 @@ class ClipStream(Stream):
     def classify(self, blocks: Iterable[Array]) -> Decision:
         for block in blocks:
             self.push(block)
-        self._take(self._resampler.flush())
-        if not self._received:
+        self._take(self._intake.flush())
+        if not self._intake.received:
             raise EdgeSSLError("there are no samples to classify")
         steps = max(len(self.powers) - self._steps, 1 if self._filled else 0)
         self._take(np.resize(self._opening, steps * len(self._pending) - self._filled))

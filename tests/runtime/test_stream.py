@@ -27,6 +27,18 @@ def test_decisions_do_not_depend_on_the_blocks(classifier, rate, sizes):
     )
 
 
+def test_a_caller_may_reuse_its_buffer_and_change_its_form(classifier):
+    samples = np.rint(SCENE[: 30 * 4000] * 32767).astype(np.int16)
+    stream, buffer, decisions = classifier.stream(RATE), np.zeros(160, np.int16), []
+    for number, block in enumerate(samples.reshape(-1, 160)):
+        buffer[:] = block
+        forms = [buffer, buffer / 32768, np.column_stack([buffer, buffer])]
+        for decision in stream.push(forms[number // 7 % 3]):
+            assert 0 <= stream.seconds - decision.time + 1e-9 < 0.01
+            decisions.append(decision)
+    assert decisions == classifier.stream(RATE).push(samples)
+
+
 def test_the_stream_computes_the_features_that_training_does(classifier, model):
     stream, steps = classifier.stream(RATE, gate_db=None), []
     for step in SCENE[: 8 * 4096].reshape(8, -1):
