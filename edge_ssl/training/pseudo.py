@@ -1,5 +1,6 @@
 """Scores for the unlabelled clips, and the examples that a rule's choice makes of them."""
 
+from collections.abc import Callable
 from functools import cached_property
 from typing import Any
 
@@ -14,6 +15,7 @@ from edge_ssl.training.corpus import NO_CLASS, Corpus
 
 TEACHER_VOTE = 0.7  # against the network's, in the prior
 UNREACHED_WEIGHT = 0.3
+Select = Callable[[Array], Array]  # a rule: from scores to which of them are taken
 
 
 class PseudoLabeller:
@@ -22,11 +24,12 @@ class PseudoLabeller:
     def __init__(self, corpus: Corpus, balance: bool) -> None:
         self.corpus, self._balance = corpus, balance
 
-    def refine(self, pool: Array, scores: Array, usable: Array) -> Array:
-        """The scores that the rule chooses from, given the network's for the clips of `pool`."""
-        return scores
-
-    def examples(self, pool: Array, scores: Array, chosen: Array) -> Examples:
+    def examples(
+        self, pool: Array, scores: Array, usable: Array, select: Select
+    ) -> Examples | None:
+        """Given the network's scores for the clips of `pool`; None if the rule selects none."""
+        if not (chosen := select(scores)).any():
+            return None
         one_hot = np.eye(scores.shape[1])[scores[chosen].argmax(axis=1)]
         return self._examples(pool[chosen], one_hot, np.ones(len(one_hot)))
 
@@ -48,8 +51,9 @@ class GraphLabeller(PseudoLabeller):
     class would be drawn again and again from a few doubtful ones.
     """
 
-    _reach: Array  # of the latest pool
-    _known: Array  # the labelled clips that could be used then
+    def __init__(self, corpus: Corpus, balance: bool) -> None:
+        super().__init__(corpus, balance)
+        self._probed: dict[bytes, Array] = {}
 
     @cached_property
     def _graph(self) -> Any:
@@ -59,7 +63,8 @@ class GraphLabeller(PseudoLabeller):
             points = normalized(np.hstack([points, 0.7 * corpus.teacher]))
         return neighbour_graph(points, corpus.groups, corpus.starts)
 
-    def refine(self, pool: Array, scores: Array, usable: Array) -> Array:
+    def _spread(self, pool: Array, scores: Array, usable: Array) -> tuple[Array, Array]:
+        """The pool's scores once its neighbours have had their say, and its reach."""
         corpus, classes = self.corpus, scores.shape[1]
         # Sounds of no class take the last column, and lower their neighbours' confidence.
         labels = np.where(corpus.labels == NO_CLASS, classes, corpus.given)
@@ -70,37 +75,43 @@ class GraphLabeller(PseudoLabeller):
         prior[predicted] = np.eye(classes + 1)[corpus.labels[predicted]]
         prior[pool, :classes] = scores
         if corpus.teacher is not None:
-            prior[pool, :classes] += TEACHER_VOTE * (self._teacher_scores(pool, usable) - scores)
+            prior[pool, :classes] += TEACHER_VOTE * (self._teacher_scores(usable)[pool] - scores)
         refined, reach = spread(self._graph, labels, prior)
-        self._reach, self._known = reach[pool], np.flatnonzero(usable & (corpus.labels >= 0))
-        return np.asarray(refined[pool, :classes] + refined[pool, classes:] / classes)
+        return refined[pool, :classes] + refined[pool, classes:] / classes, reach[pool]
 
     def taught(self, usable: Array) -> Examples | None:
         corpus = self.corpus
         if corpus.teacher is None:
             return None
         clips = np.flatnonzero(usable)
-        targets = normalized(
-            self.refine(clips, self._teacher_scores(clips, usable), usable) ** 2, 1
-        )
+        scores, _ = self._spread(clips, self._teacher_scores(usable)[clips], usable)
+        targets = normalized(scores**2, 1)
         targets[corpus.labels[clips] == NO_CLASS] = 1 / len(corpus.classes)
         return self._examples(clips, targets, np.ones(len(clips)))
 
-    def _teacher_scores(self, pool: Array, usable: Array) -> Array:
+    def _teacher_scores(self, usable: Array) -> Array:
+        """Every clip's, from a probe that is fitted once for each set of usable labels."""
         corpus = self.corpus
         assert corpus.teacher is not None
         known = usable & (corpus.labels >= 0)
-        probe = LogisticRegression(C=30, class_weight="balanced", max_iter=300)
-        probe.fit(corpus.teacher[known], corpus.labels[known], corpus.trust[known])
-        return np.asarray(probe.predict_proba(corpus.teacher[pool]))
+        if (key := known.tobytes()) not in self._probed:
+            probe = LogisticRegression(C=30, class_weight="balanced", max_iter=300)
+            probe.fit(corpus.teacher[known], corpus.labels[known], corpus.trust[known])
+            self._probed[key] = probe.predict_proba(corpus.teacher)
+        return self._probed[key]
 
-    def examples(self, pool: Array, scores: Array, chosen: Array) -> Examples:
-        clips, scores, reach = pool[chosen], scores[chosen], self._reach[chosen]
+    def examples(
+        self, pool: Array, scores: Array, usable: Array, select: Select
+    ) -> Examples | None:
+        scores, reach = self._spread(pool, scores, usable)
+        if not (chosen := select(scores)).any():
+            return None
+        clips, scores, reach = pool[chosen], scores[chosen], reach[chosen]
         best, confidence = scores.argmax(axis=1), scores.max(axis=1)
         reached, unreached = reach * confidence**2, (1 - reach) * confidence**4
         allowance = UNREACHED_WEIGHT * (np.bincount(best, reached) + 1)
         cap = np.minimum(allowance / np.maximum(np.bincount(best, unreached), 1e-30), 1)
-        known = self._known
+        known = np.flatnonzero(usable & (self.corpus.labels >= 0))
         return self._examples(
             np.append(clips, known),
             np.vstack(

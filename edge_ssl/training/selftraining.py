@@ -123,10 +123,10 @@ class SelfTraining:
         pool = np.flatnonzero(usable & (self.corpus.labels == UNLABELLED))
         if self.recipe.method == "supervised" or not len(pool):
             return None
-        scores = self._labeller.refine(pool, self.score(pool), usable)
         progress = self.recipe.progress(len(self.history), self.recipe.epochs)
-        chosen = self.rule.select(scores, progress)
-        return self._labeller.examples(pool, scores, chosen) if chosen.any() else None
+        return self._labeller.examples(
+            pool, self.score(pool), usable, lambda scores: self.rule.select(scores, progress)
+        )
 
     def _record(self, epoch: Epoch) -> None:
         recipe, number = self.recipe, len(self.history)
