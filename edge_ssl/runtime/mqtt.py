@@ -12,6 +12,7 @@ from urllib.parse import unquote, urlsplit
 from edge_ssl.audio.sources import Block, Gap
 from edge_ssl.errors import EdgeSSLError, needs_extra
 from edge_ssl.labels import is_event
+from edge_ssl.runtime.decision import Decision
 from edge_ssl.runtime.events import Event
 from edge_ssl.runtime.listening import Output
 from edge_ssl.runtime.printers import timestamp
@@ -59,10 +60,10 @@ class Mqtt(Output):
             "unique_id": f"edge-ssl-{node}",
             "state_topic": self._events,
             "availability_topic": self._status,
-            "event_types": list(filter(is_event, classes)),
             "device": {"identifiers": [f"edge-ssl-{node}"], "name": name},
             "origin": {"name": "edge-ssl", "sw_version": __version__},
         }
+        self._classes = list(classes)
         self._hearing = self._complained = False
         self._answered = threading.Event()
         self._client = client = Client(CallbackAPIVersion.VERSION2)
@@ -93,12 +94,22 @@ class Mqtt(Output):
     def gap(self, gap: Gap) -> None:
         self._set_hearing(not gap.lost)
 
+    def decision(self, decision: Decision, clock: float | None) -> None:
+        """Home Assistant drops events of a type that it was not told of, such as a taught class."""
+        if len(decision.scores) > len(self._classes):
+            self._classes = list(decision.scores)
+            self._announce()
+
     def onset(self, event: Event, clock: float | None) -> None:
         message = {"event_type": event.label, **vars(event)}
         del message["end"]
         if clock is not None:
             message["timestamp"] = timestamp(clock, event.start)
         self._client.publish(self._events, json.dumps(message))
+
+    def _announce(self) -> None:
+        entity = self._entity | {"event_types": list(filter(is_event, self._classes))}
+        self._client.publish(self._discovery, json.dumps(entity), retain=True)
 
     def _set_hearing(self, hearing: bool) -> None:
         if hearing != self._hearing:
@@ -114,7 +125,7 @@ class Mqtt(Output):
             return
         log.info("Connected to the MQTT broker.")
         self._complained = False
-        self._client.publish(self._discovery, json.dumps(self._entity), retain=True)
+        self._announce()
         self._publish_status()
         self._answered.set()
 

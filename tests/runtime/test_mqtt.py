@@ -7,6 +7,7 @@ from contextlib import contextmanager
 import pytest
 
 from edge_ssl.audio.sources import Block, Gap
+from edge_ssl.runtime.decision import Decision
 from edge_ssl.runtime.mqtt import Mqtt
 from tests.helpers import (
     RATE,
@@ -104,6 +105,13 @@ def test_it_is_unavailable_without_a_microphone_and_after_a_clean_exit(broker):
             lambda: messages(STATUS) == ["offline", "online", "offline", "online", "offline"]
         )
         assert json.loads(messages(DISCOVERY)[0])["event_types"] == ["dog"]
+
+
+def test_a_taught_class_is_announced(broker):
+    with broker.up(), broker.watched() as messages, Mqtt(broker.url, "a/b#", ["dog"]) as output:
+        wait_until(lambda: messages(DISCOVERY))
+        output.decision(Decision(2, "cat", "cat", 1, {"dog": 0, "cat": 1}, -20), None)
+        wait_until(lambda: json.loads(messages(DISCOVERY)[-1])["event_types"] == ["dog", "cat"])
 
 
 def test_a_files_events_are_all_published(broker, run, tmp_path):
