@@ -17,10 +17,12 @@ if TYPE_CHECKING:
     from edge_ssl.runtime.classifier import Classifier
     from edge_ssl.training.face import FaceClassifier
 
+    AnyClassifier = Classifier | FaceClassifier
+
 __all__ = ["EdgeSSLError", "__version__", "load", "train"]
 
 
-def load(model: str | PathLike[str] = "everyday") -> Classifier | FaceClassifier:
+def load(model: str | PathLike[str] = "everyday") -> AnyClassifier:
     """Open a model file, a run folder, or a shipped model by name."""
     from edge_ssl.model import Model, read_model
     from edge_ssl.runtime.classifier import Classifier
@@ -49,7 +51,7 @@ def train(
     balance: bool = True,
     folds: Collection[int | str] = (),
     overwrite: bool = False,
-) -> Classifier | FaceClassifier:
+) -> AnyClassifier:
     """Train on a folder or a table, write `run/model.edgessl`, and return that model.
 
     The options are those of `edge-ssl train`. Figures from the run are in `.model.card`.

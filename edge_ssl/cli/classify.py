@@ -4,6 +4,7 @@ from typing import Annotated
 
 from typer import Argument, Exit, Option
 
+import edge_ssl
 from edge_ssl.cli import options
 from edge_ssl.cli.printing import print_json
 from edge_ssl.errors import EdgeSSLError
@@ -33,7 +34,8 @@ def classify(
             f"There is no audio in {paths[0]}. WAV, FLAC, Ogg, MP3 and M4A are read."
         )
     guesses, failures = [], 0
-    for path, result in zip(files, classify_clips(model, [*map(Clip, files)]), strict=True):
+    results = classify_clips(edge_ssl.load(model), [*map(Clip, files)])
+    for path, result in zip(files, results, strict=True):
         if isinstance(result, AudioError):
             log.error("%s", result)
             failures += 1

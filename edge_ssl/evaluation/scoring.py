@@ -5,8 +5,8 @@ import multiprocessing
 import os
 import signal
 from collections.abc import Iterator, Sequence
-from functools import cache, partial
-from typing import Any
+from functools import partial
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -16,33 +16,55 @@ from edge_ssl.datasets import Clip, Dataset
 from edge_ssl.errors import EdgeSSLError
 from edge_ssl.labels import label_key
 from edge_ssl.metrics import review_curve, summarize
+from edge_ssl.model import Model
 from edge_ssl.progress import progress
 from edge_ssl.runtime.classifier import Classifier
 from edge_ssl.runtime.decision import Decision
 
-_CLIPS_PER_WORKER = 100  # fewer do not repay a process's start
+if TYPE_CHECKING:
+    from edge_ssl import AnyClassifier
+
+_CLIPS_PER_WORKER, _BYTES_PER_WORKER = 100, 20_000_000  # less does not repay a process's start
 log = logging.getLogger(__name__)
-_load = cache(edge_ssl.load)
+_workers_own: Classifier
 
 
-def _classify(model: str, clip: Clip) -> Decision | AudioError:
+def _classify(classifier: "AnyClassifier", clip: Clip) -> Decision | AudioError:
     try:
-        return _load(model).classify_file(clip.path, clip.start, clip.end)
+        return classifier.classify_file(clip.path, clip.start, clip.end)
     except AudioError as error:
         return error
 
 
-def classify_clips(model: str, clips: Sequence[Clip]) -> Iterator[Decision | AudioError]:
+def _start_worker(model: Model) -> None:
+    global _workers_own
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    _workers_own = Classifier(model)
+
+
+def _classify_in_worker(clip: Clip) -> Decision | AudioError:
+    return _classify(_workers_own, clip)
+
+
+def classify_clips(
+    classifier: "AnyClassifier", clips: Sequence[Clip]
+) -> Iterator[Decision | AudioError]:
     """One result for each clip, in order."""
-    _load.cache_clear()
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    workers = min(cores or 1, len(clips) // _CLIPS_PER_WORKER)
-    if not isinstance(_load(model), Classifier) or workers < 2:
-        yield from map(partial(_classify, model), clips)
+    # A few long recordings are as much work as many clips.
+    stored = sum(
+        clip.path.stat().st_size for clip in clips[:_CLIPS_PER_WORKER] if clip.path.exists()
+    )
+    worth = len(clips) // _CLIPS_PER_WORKER + stored // _BYTES_PER_WORKER
+    workers = min(cores or 1, len(clips), worth)
+    if not isinstance(classifier, Classifier) or workers < 2:
+        yield from map(partial(_classify, classifier), clips)
         return
-    context = multiprocessing.get_context("spawn")
-    with context.Pool(workers, signal.signal, (signal.SIGINT, signal.SIG_IGN)) as pool:
-        yield from pool.imap(partial(_classify, model), clips, chunksize=16)
+    chunk = min(1 + len(clips) // (8 * workers), 16)
+    with multiprocessing.get_context("spawn").Pool(
+        workers, _start_worker, (classifier.model,)
+    ) as pool:
+        yield from pool.imap(_classify_in_worker, clips, chunk)
 
 
 def judged_clips(dataset: Dataset, classes: Sequence[str]) -> dict[Clip, int]:
@@ -62,9 +84,10 @@ def judged_clips(dataset: Dataset, classes: Sequence[str]) -> dict[Clip, int]:
 
 def evaluate(dataset: Dataset, model: str) -> dict[str, Any]:
     """Judge each labelled clip's `best`."""
-    classes = edge_ssl.load(model).classes
+    classifier = edge_ssl.load(model)
+    classes = classifier.classes
     judged = judged_clips(dataset, classes)
-    results = progress(classify_clips(model, list(judged)), "Classifying", len(judged))
+    results = progress(classify_clips(classifier, list(judged)), "Classifying", len(judged))
     answers = []
     for (clip, truth), result in zip(judged.items(), results, strict=True):
         if isinstance(result, AudioError):
