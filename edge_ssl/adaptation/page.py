@@ -8,10 +8,7 @@ from collections import deque
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from edge_ssl.adaptation.stream import AdaptiveStream, Window
-from edge_ssl.arrays import Array
 from edge_ssl.errors import EdgeSSLError
 from edge_ssl.labels import class_name
 from edge_ssl.runtime.decision import Decision
@@ -19,7 +16,7 @@ from edge_ssl.runtime.events import Event
 from edge_ssl.runtime.listening import Output
 from edge_ssl.web.server import Server
 
-SHOWN_STEPS, SHOWN_EVENTS = 32, 12
+SHOWN_EVENTS = 12
 EXAMPLE_SECONDS = 3.0
 log = logging.getLogger(__name__)
 
@@ -32,7 +29,6 @@ class LivePage(Output):
     ) -> None:
         self._stream, self._saving = stream, saving
         self._latest: Decision | None = None
-        self._steps: deque[Array] = deque(maxlen=SHOWN_STEPS)
         self._events: deque[tuple[dict[str, Any], list[Window]]] = deque(maxlen=SHOWN_EVENTS)
         self._numbers = itertools.count()
         self._lessons: queue.SimpleQueue[tuple[str, list[Window]]] = queue.SimpleQueue()
@@ -41,13 +37,7 @@ class LivePage(Output):
         self.server.post("/teach", self._teach)
 
     def decision(self, decision: Decision, clock: float | None) -> None:
-        self._latest, features = decision, self._stream.engine.features
-        heard = [
-            w.steps[-1]
-            for w in itertools.islice(reversed(self._stream.recent), 40)
-            if w.decision is decision
-        ]
-        self._steps.append(heard[0] if heard else np.full_like(features, -128))
+        self._latest = decision
         self.learn()
 
     def learn(self) -> None:
@@ -70,7 +60,7 @@ class LivePage(Output):
         state = self._stream.adapter.state
         return {
             "decision": self._latest and vars(self._latest),
-            "frames": b64encode(b"".join(step.tobytes() for step in list(self._steps))).decode(),
+            "frames": b64encode(b"".join(map(bytes, list(self._stream.shown)))).decode(),
             "events": [shown for shown, _ in list(self._events)],
             "classes": state.classes,
             "counts": state.counts,

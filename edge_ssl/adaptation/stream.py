@@ -13,6 +13,7 @@ from edge_ssl.runtime.engine import Engine
 from edge_ssl.runtime.stream import Stream
 
 RECENT_WINDOWS = 240  # about a minute
+SHOWN_STEPS = 32
 _SPACING_STEPS = 4  # between remembered windows, which would otherwise be near copies
 
 
@@ -48,6 +49,7 @@ class AdaptiveStream(Stream):
         self.adapter, self.learning = adapter, learning
         self.recent: deque[Window] = deque(maxlen=RECENT_WINDOWS)
         self.frames: deque[Array] = deque(maxlen=adapter.model.window_steps)
+        self.shown: deque[Array] = deque(maxlen=SHOWN_STEPS)  # as `frames`, but silence counts too
         self._offsets_db = adapter.state.offsets_db
         self._since_remembered = 0
 
@@ -69,8 +71,11 @@ class AdaptiveStream(Stream):
             self._offsets_db = self.adapter.state.offsets_db
         before = self.engine.features
         decision = super()._step()
-        if self.engine.features is not before:
-            self.frames.append(self.engine.features)
+        if (features := self.engine.features) is before:  # the gate has skipped this step
+            self.shown.append(np.full_like(features, -128))
+        else:
+            self.frames.append(features)
+            self.shown.append(features)
         if decision and decision.best:
             self._note(Window(decision, self.engine.pooled, tuple(self.frames), self._offsets_db))
         return decision
