@@ -61,6 +61,7 @@ class Fold:
         rows.sort(key=lambda row: names.index(row.recording))
         self.sounds = [samples(row.path) for row in rows]
         self.labels = np.array([self.model.classes.index(row.label) for row in rows])
+        self.sources = np.array([f"{row.recording} {row.label}" for row in rows])
         self.first = np.array([names.index(row.recording) < len(names) / 2 for row in rows])
 
     def score(self, best: np.ndarray) -> float:
@@ -89,6 +90,29 @@ class Fold:
         lengths = np.cumsum(np.resize([max(len(sound) / RATE, 1.5) for sound in sounds], 3000))
         hour = [sounds[at % len(sounds)] for at in range(np.searchsorted(lengths, 3600))]
         return {"default": self.score(answers(adapted(self.model, hour), self.sounds))}
+
+    def corrections(self) -> list[dict]:
+        """For each source of three clips or more that is mostly misnamed: correct one clip."""
+        before, results = np.equal(answers(self.model, self.sounds), self.labels), []
+        for source in np.unique(self.sources):
+            own = self.sources == source
+            if own.sum() < 3 or before[own].mean() > 0.5:
+                continue
+            shown = np.flatnonzero(own & ~before)[0]
+            label = self.model.classes[self.labels[shown]]
+            replay(adapter := Adapter(self.model), [(self.sounds[shown], label)])
+            classifier, rest = Classifier(adapter.model), own & (np.arange(len(own)) != shown)
+            after = [classifier.classify(sound, RATE) for sound in self.sounds]
+            right = np.equal([self.model.classes.index(one.best) for one in after], self.labels)
+            results.append(
+                {
+                    "same_source_before": before[rest].mean(),
+                    "same_source_best": right[rest].mean(),
+                    "same_source_label": np.mean([one.label == label for one in after], where=rest),
+                    "others_lose": before[~own].mean() - right[~own].mean(),
+                }
+            )
+        return results
 
 
 def new_class(data: Path, runs: Path, label: str) -> dict:
@@ -141,6 +165,7 @@ def main() -> None:
         "noise": lambda f: [f.measure(noisy, variants)],
         "microphones": lambda f: [f.measure(change, variants[:1]) for change in microphones],
         "skewed": lambda f: [f.measure(change, variants[:1], skew=True) for change in microphones],
+        "corrections": Fold.corrections,
         "one-class": lambda f: [f.after_an_hour(one_class(f))],
         "strangers": lambda f: [f.after_an_hour([samples(path) for path in strangers])],
         "silence": lambda f: [f.after_an_hour([np.zeros(60 * RATE, np.float32)])],

@@ -12,7 +12,7 @@ from edge_ssl.adaptation.state import State
 from edge_ssl.arrays import Array
 from edge_ssl.errors import EdgeSSLError
 from edge_ssl.labels import UNKNOWN, class_name, label_key
-from edge_ssl.model import Head, Model
+from edge_ssl.model import Model
 from edge_ssl.selection import PAD
 
 ROUND_WINDOWS = 48  # confident windows between two updates
@@ -92,7 +92,7 @@ class Adapter:
         self._lessons_waiting = True
 
     def work(self) -> bool:
-        """Do a millisecond or two of what is waiting. Returns whether there was anything."""
+        """Do a few milliseconds of what is waiting. Returns whether there was anything."""
         if not self._jobs and self._lessons_waiting:
             self._lessons_waiting = False
             self._jobs.append(self._learn_lessons())
@@ -134,25 +134,20 @@ class Adapter:
 
     def _correct_bands(self) -> None:
         state = self.state
-        if proposal := bands.propose(state.heard, self.original.references, state.offsets_db):
-            offsets, passed = proposal
-            if passed or not self._parts.guard:
-                self._adopt(replace(state, offsets_db=offsets).counted("band_accepted"))
-            else:
-                self.state = state.counted("band_rolled_back")
-
-    def _start(self) -> Head:
-        """Every fit starts over from the trained head, so that errors cannot build up."""
-        start = self.original.head
-        while len(start.bias) < len(self.state.classes):
-            start = head.with_class(start)
-        return start
+        if not (proposal := bands.propose(state.heard, self.original.references)):
+            return
+        offsets, passed = proposal[0], proposal[1] or not self._parts.guard
+        # A correction that fails is not taken, and the one in use is rolled back toward none.
+        move = bands.PACE * (offsets * passed - state.offsets_db)
+        if np.abs(move).max() >= 0.5 or (not passed and offsets.any()):
+            state = replace(state, offsets_db=state.offsets_db + move)
+            self._adopt(state.counted("band_accepted" if passed else "band_rolled_back"))
 
     def _update_head(self) -> Iterator[None]:
         state, original = self.state, self.original
         if len(set(state.heard.labels)) < min(bands.FEWEST_CLASSES, len(state.classes)):
             return
-        fitted = yield from head.refit(original, self._start(), state.heard, state.taught)
+        fitted = yield from head.refit(original, len(state.classes), state.heard, state.taught)
         state, accuracy = self.state, head.reference_accuracy(original, fitted)
         self._rule.steer(accuracy[:-1], _STEERING)
         state = replace(state, percentiles=self._rule.percentiles)
@@ -164,6 +159,8 @@ class Adapter:
     def _learn_lessons(self) -> Iterator[None]:
         """People outrank the references, so this is never rolled back. It sets the standard."""
         state = self.state
-        fitted = yield from head.refit(self.original, self._start(), state.heard[:0], state.taught)
+        fitted = yield from head.refit(
+            self.original, len(state.classes), state.heard[:0], state.taught
+        )
         standard = head.reference_accuracy(self.original, fitted)
         self._adopt(replace(self.state, head=fitted, standard=standard))

@@ -10,10 +10,12 @@ from edge_ssl.adaptation.memory import Memory
 from edge_ssl.arrays import Array
 from edge_ssl.model import References
 
-LIMIT_DB = 40.0  # the most that a band is ever moved
+LIMIT_DB = 60.0  # the most that a band is ever moved
 FEWEST_CLASSES, FEWEST_WINDOWS = 3, 3
-NOISE_DB = 2.0  # colouring that chance alone gives, beyond its standard error
-_SMOOTHING_BANDS = 2.0
+# The colouring that chance alone gives, beyond its standard error, by the sounds' familiarity.
+CHANCE_DB = {0.35: 7.0, 0.6: 2.0}
+PACE = 0.5  # of the way to each new estimate, so that no one spell of sounds decides
+_SMOOTHING_BANDS = 1.0
 
 
 def class_gaps(heard: Memory, references: References) -> tuple[Array, Array]:
@@ -32,39 +34,36 @@ def class_gaps(heard: Memory, references: References) -> tuple[Array, Array]:
     )
 
 
-def fit(gaps: Array, variances: Array) -> Array:
+def fit(gaps: Array, variances: Array, chance_db: float) -> Array:
     """The smooth curve that the classes share, shrunk to flat where it could be chance."""
     level = np.median(gaps.mean(axis=1))
     shapes = gaps - gaps.mean(axis=1, keepdims=True)
     band = np.arange(gaps.shape[1])
     blur = np.exp(-0.5 * (np.subtract.outer(band, band) / _SMOOTHING_BANDS) ** 2)
     shape = blur @ np.average(shapes, axis=0, weights=1 / variances) / blur.sum(axis=1)
-    chance = np.mean(1 / (1 / variances).sum(axis=0)) + NOISE_DB**2
-    shape *= max(1 - chance / max(np.mean(shape**2), 1e-9), 0)
+    chance = np.mean(1 / (1 / variances).sum(axis=0)) + chance_db**2
+    shape *= max(1 - (chance / max(np.mean(shape**2), 1e-9)) ** 2, 0)
     level *= max(1 - np.var(gaps.mean(axis=1)) / max(level**2, 1e-9), 0)
     return np.asarray(np.clip(level + shape, -LIMIT_DB, LIMIT_DB))
 
 
-def _misfit(gap: Array, variance: Array, offsets: Array) -> float:
+def _misfit(gap: Array, variance: Array) -> float:
     """Sources vary in level far more than in shape, so level counts for little."""
-    rest = gap - offsets
-    return float(np.mean((rest - rest.mean()) ** 2 / variance) + (rest.mean() / 15) ** 2)
+    return float(np.mean((gap - gap.mean()) ** 2 / variance) + (gap.mean() / 15) ** 2)
 
 
-def propose(heard: Memory, references: References, current: Array) -> tuple[Array, bool] | None:
-    """New offsets, and whether they pass; None without enough evidence, or without a change.
+def propose(heard: Memory, references: References) -> tuple[Array, bool] | None:
+    """Offsets, and whether they pass; None without enough evidence.
 
-    Each class in turn judges a curve that was fitted to the others alone.
+    Each class in turn judges a curve that was fitted to the others alone, against no correction.
     """
     gaps, variances = class_gaps(heard, references)
     if len(gaps) < min(FEWEST_CLASSES, len(references.band_means_db)):
         return None
-    proposed = fit(gaps, variances)
-    if np.abs(proposed - current).max() < 1:
-        return None
-    gains = [
-        _misfit(gap, variance, current)
-        - _misfit(gap, variance, fit(*(np.delete(rows, own, axis=0) for rows in (gaps, variances))))
-        for own, (gap, variance) in enumerate(zip(gaps, variances, strict=True))
-    ]
-    return proposed, bool(np.mean(gains) > 0 and np.median(gains) > 0)
+    familiarity = heard.familiarity(references).mean()
+    chance_db = float(np.interp(familiarity, list(CHANCE_DB), list(CHANCE_DB.values())))
+    gains = []
+    for own, (gap, variance) in enumerate(zip(gaps, variances, strict=True)):
+        others = fit(np.delete(gaps, own, axis=0), np.delete(variances, own, axis=0), chance_db)
+        gains.append(_misfit(gap, variance) - _misfit(gap - others, variance))
+    return fit(gaps, variances, chance_db), bool(np.mean(gains) > 0 and np.median(gains) > 0)

@@ -5,15 +5,21 @@ from collections.abc import Generator
 import numpy as np
 
 from edge_ssl.adaptation.memory import Memory
-from edge_ssl.arrays import Array, normalized
+from edge_ssl.arrays import Array, normalized, softmax
 from edge_ssl.metrics import recalls
-from edge_ssl.model import Head, Model
+from edge_ssl.model import Head, Model, References
 
-SMOOTHING = 0.1
-RIDGE = 0.02  # the pull back toward the head that training made
-PSEUDO_WEIGHT, TAUGHT_WEIGHT = 0.2, 6.0  # of a class's windows, beside its references' 1
+RIDGE, NEW_CLASS_RIDGE = 0.07, 0.007  # the pull back toward where a fit starts
+# Of a class's windows, beside its references' 1.
+PSEUDO_WEIGHT, TAUGHT_WEIGHT, BLEND_WEIGHT = 0.2, 6.0, 10.0
+# Label smoothing. A correction must clear `unknown`; a new class must not take over.
+PSEUDO_DOUBT, CORRECTION_DOUBT, NEW_CLASS_DOUBT = 0.1, 0.0, 0.12
+NEW_CLASS_THRESHOLD = np.float32(0.5)  # its scores are modest on purpose
 LOST_ON_AVERAGE, LOST_BY_ONE_CLASS = 0.01, 0.1
-STEPS = 24
+STEPS, _STEPS_AT_ONCE, DIRECTIONS = 24, 8, 48
+
+Examples = tuple[Array, Array, Array]  # embeddings, their targets, and their weights
+Fitting = Generator[None, None, Head]
 
 
 def with_class(head: Head) -> Head:
@@ -21,7 +27,7 @@ def with_class(head: Head) -> Head:
     return Head(
         np.column_stack([head.weights, head.weights.mean(axis=1)]),
         np.append(head.bias, head.bias.mean()),
-        np.append(head.thresholds, head.thresholds.min()),
+        np.append(head.thresholds, min(head.thresholds.min(), NEW_CLASS_THRESHOLD)),
     )
 
 
@@ -30,38 +36,84 @@ def _class_shares(labels: Array) -> Array:
     return np.asarray(1 / counts[which])
 
 
-def refit(model: Model, start: Head, heard: Memory, taught: Memory) -> Generator[None, None, Head]:
-    """Fit `start` to the references, the pseudo-labels and people's labels, staying close to it.
+def _labelled(memory: Memory, classes: int, doubt: float, weight: Array | float) -> Examples:
+    labels = memory.labels[:, None]
+    hot = (1 - doubt) * (labels == np.arange(classes)) + doubt / classes
+    targets = np.where(labels < 0, 1 / classes, hot).astype(np.float32)
+    return memory.embeddings, targets, weight * _class_shares(memory.labels)
+
+
+def _blends(known: References) -> tuple[Array, Array]:
+    """Each reference moved toward two others, and the weights of those blends.
+
+    References are training clips, so they are clearer cases than any that a device hears. A new
+    class that only had to avoid them would take every doubtful sound of the old classes.
+    """
+    rng, own = np.random.default_rng(0), np.tile(np.flatnonzero(known.labels >= 0), 2)
+    share = rng.random((len(own), 1), np.float32) / 2
+    blends = known.embeddings[own] * (1 - share) + known.embeddings[rng.permutation(own)] * share
+    return blends.round().astype(np.uint8), BLEND_WEIGHT / 2 * _class_shares(known.labels)[own]
+
+
+def _fit(start: Head, parts: list[Examples], scale: float, free: slice, pull: float) -> Fitting:
+    """Fit the `free` classes, staying close to `start`.
 
     Each step is a least-squares one under a bound on the loss's curvature (Böhning 1992), so it
     needs no step size. It yields between steps, so that decisions need not wait.
     """
-    known, classes = model.references, len(start.bias)
-    parts = ((known, 1.0), (heard, PSEUDO_WEIGHT), (taught, TAUGHT_WEIGHT))
-    labels = np.concatenate([part.labels for part, _ in parts])
-    weights = np.concatenate([w * _class_shares(part.labels) for part, w in parts]).astype(
-        np.float32
-    )
-    rows = np.concatenate([part.embeddings for part, _ in parts]) * np.float32(model.encoder.scale)
-    hot = (1 - SMOOTHING) * (labels[:, None] == np.arange(classes)) + SMOOTHING / classes
-    targets = np.where(labels[:, None] < 0, 1 / classes, hot).astype(np.float32)
-    # The references ask for what the head already says of them, so alone they change nothing.
-    old = len(model.classes)
-    targets[: len(known.labels), :old] = model.head.scores(rows[: len(known.labels)])
-    targets[: len(known.labels), old:] = 0
-    x = np.column_stack([rows, np.ones(len(rows), np.float32)])
-    ridge = np.float32(RIDGE * np.mean(rows**2) * rows.shape[1] ** 0.5)
-    yield
-    curvature = (x.T * (weights / 2)) @ x + ridge * np.eye(x.shape[1], dtype=np.float32)
-    yield
-    inverse = np.linalg.inv(curvature)
+    embeddings, targets, weights = map(np.concatenate, zip(*parts, strict=True))
+    roots = np.sqrt(weights, dtype=np.float32)[:, None]
+    x = np.ones((len(embeddings), embeddings.shape[1] + 1), np.float32)
+    np.multiply(embeddings, np.float32(scale), out=x[:, :-1])
+    ridge = np.float32(pull * np.vdot(x, x) / len(x) / x.shape[1] ** 0.5)
+    x *= roots
+    # The curvature is taken whole along the few directions in which the embeddings vary most, and
+    # is bounded in all others. Inverting all of it would need 6 MB more.
+    basis = x[np.linspace(0, len(x) - 1, DIRECTIONS).astype(int)].T
+    for _ in range(3):
+        basis = np.linalg.qr(x.T @ (x @ basis))[0]
+    spreads, turn = np.linalg.eigh((along := x @ basis).T @ along)
+    basis, gains = basis @ turn, 1 / (spreads.clip(0)[:, None] / 2 + ridge)
+    rest = 1 / (max(spreads[0], 0) + ridge)
     origin = fitted = ahead = np.vstack([start.weights, start.bias])
     for step in range(STEPS):
-        yield
-        errors = Head(ahead[:-1], ahead[-1], start.thresholds).scores(rows) - targets
-        stepped = ahead - inverse @ (x.T @ (errors * weights[:, None]) + ridge * (ahead - origin))
+        if step % _STEPS_AT_ONCE == 0:
+            yield
+        errors = (softmax(x @ ahead / roots) - targets) * roots
+        slope = x.T @ errors[:, free] + ridge * (ahead - origin)[:, free]
+        stepped = ahead.copy()
+        stepped[:, free] -= basis @ ((gains - rest) * (basis.T @ slope)) + rest * slope
         fitted, ahead = stepped, stepped + np.float32(step / (step + 3)) * (stepped - fitted)
     return Head(fitted[:-1], fitted[-1], start.thresholds)
+
+
+def refit(model: Model, classes: int, heard: Memory, taught: Memory) -> Fitting:
+    """A head for `classes` classes: first the model's own, then those that people have added.
+
+    Every fit starts over from the trained head, so that errors cannot build up.
+    """
+    known, old, scale = model.references, len(model.classes), model.encoder.scale
+    references = (known.embeddings, _class_shares(known.labels))
+
+    def unchanged(head: Head, embeddings: Array, weights: Array, classes: int) -> Examples:
+        scores = head.scores(embeddings * np.float32(scale))
+        return embeddings, np.pad(scores, [(0, 0), (0, classes - old)]), weights
+
+    familiarity = heard.familiarity(known)
+    heard, familiarity = heard[familiarity > 0], familiarity[familiarity > 0]
+    parts = [
+        unchanged(model.head, *references, old),
+        _labelled(heard, old, PSEUDO_DOUBT, PSEUDO_WEIGHT * familiarity),
+        _labelled(taught[taught.labels < old], old, CORRECTION_DOUBT, TAUGHT_WEIGHT),
+    ]
+    head = yield from _fit(model.head, parts, scale, slice(None), RIDGE)
+    if classes == old:
+        return head
+    parts = [unchanged(head, *rows, classes) for rows in (references, _blends(known))]
+    parts.append(_labelled(taught, classes, NEW_CLASS_DOUBT, TAUGHT_WEIGHT))
+    for _ in range(old, classes):
+        head = with_class(head)
+    return (yield from _fit(head, parts, scale, slice(old, None), NEW_CLASS_RIDGE))
 
 
 def reference_accuracy(model: Model, head: Head) -> Array:

@@ -5,8 +5,10 @@ from typing import Self
 
 import numpy as np
 
-from edge_ssl.arrays import Array
-from edge_ssl.model import Model
+from edge_ssl.arrays import Array, normalized
+from edge_ssl.model import Model, References
+
+STRANGE, FAMILIAR = 0.68, 0.8  # cosines to the nearest reference
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,3 +40,18 @@ class Memory:
         for label in np.unique(self.labels):
             keep[np.flatnonzero(self.labels == label)[-per_class:]] = True
         return self[keep]
+
+    def familiarity(self, references: References) -> Array:
+        """From 0 to 1 for each window: how like the references of its class it is.
+
+        A sound of no class is often named with confidence, but it resembles them less.
+        """
+        centre = references.embeddings.mean(axis=0, dtype=np.float32)
+        cosines = np.zeros(len(self), np.float32)
+        for label in np.unique(self.labels):
+            own, known = (
+                normalized(part.embeddings[part.labels == label] - centre)
+                for part in (self, references)
+            )
+            cosines[self.labels == label] = (own @ known.T).max(axis=1, initial=0)
+        return np.asarray(np.interp(cosines, [STRANGE, FAMILIAR], [0, 1]))

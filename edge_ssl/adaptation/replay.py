@@ -17,7 +17,7 @@ def replay(adapter: Adapter, clips: Iterable[tuple[Array, str]]) -> None:
     for samples, label in clips:
         stream.skip(0)
         stream.recent.clear()
-        stream.learning = not label
+        stream.learning = stream.working = not label  # a run of lessons is fitted once
         # As in `classify`, a clip that is too short for a decision starts over.
         stream.push(np.resize(samples, max(len(samples), shortest)))
         if label and stream.recent:

@@ -33,7 +33,7 @@ class Window:
 
 
 class AdaptiveStream(Stream):
-    """With `learning` off, it learns from people alone."""
+    """With `learning` off, it learns from people alone. With `working` off, updates wait."""
 
     engine: Engine
 
@@ -46,7 +46,7 @@ class AdaptiveStream(Stream):
         learning: bool = True,
     ) -> None:
         super().__init__(Engine(adapter.model), sample_rate, gate_db=gate_db)
-        self.adapter, self.learning = adapter, learning
+        self.adapter, self.learning, self.working = adapter, learning, True
         self.recent: deque[Window] = deque(maxlen=RECENT_WINDOWS)
         self.frames: deque[Array] = deque(maxlen=adapter.model.window_steps)
         self.shown: deque[Array] = deque(maxlen=SHOWN_STEPS)  # as `frames`, but silence counts too
@@ -65,7 +65,8 @@ class AdaptiveStream(Stream):
         self.adapter.teach(label, embeddings[chosen], spectra[chosen])
 
     def _step(self) -> Decision | None:
-        self.adapter.work()
+        if self.working:
+            self.adapter.work()
         if self.engine.model is not self.adapter.model:
             self.engine.use(self.adapter.model)
             self._offsets_db = self.adapter.state.offsets_db

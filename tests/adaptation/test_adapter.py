@@ -8,6 +8,7 @@ from edge_ssl.adaptation import bands, head
 from edge_ssl.adaptation.adapter import Adapter
 from edge_ssl.adaptation.memory import Memory
 from edge_ssl.adaptation.replay import replay
+from edge_ssl.adaptation.stream import AdaptiveStream
 from edge_ssl.model import read_streaming
 from edge_ssl.runtime.classifier import Classifier
 from tests.helpers import CLASSES, RATE, cli_json, refusal, sound, wav
@@ -18,19 +19,21 @@ TILT = np.linspace(-12, 12, 64)
 def heard_through(model, colouring, labels):
     labels = np.array(labels, np.int16)
     spectra = model.references.band_means_db[labels] + colouring
-    return Memory(labels, np.zeros((len(labels), 384), np.uint8), spectra.astype(np.float16))
+    known = model.references
+    embeddings = known.embeddings[[np.argmax(known.labels == label) for label in labels]]
+    return Memory(labels, embeddings, spectra.astype(np.float16))
 
 
 def propose(model, colouring, labels):
     references = replace(model.references, band_spreads_db=np.full((3, 64), 3, np.float32))
-    return bands.propose(heard_through(model, colouring, labels), references, np.zeros(64))
+    return bands.propose(heard_through(model, colouring, labels), references)
 
 
 def test_a_microphone_is_found_whatever_the_mix_of_classes(model):
     offsets, passed = propose(model, TILT - 20, [0] * 40 + [1, 2] * 9)
     assert passed
     np.testing.assert_allclose(offsets, 20 - TILT, atol=3)
-    assert propose(model, 0, [0] * 40 + [1, 2] * 9) is None
+    assert np.abs(propose(model, 0, [0] * 40 + [1, 2] * 9)[0]).max() < 0.1
 
 
 def test_the_correction_is_bounded_and_needs_several_classes_to_agree(model):
@@ -40,16 +43,37 @@ def test_the_correction_is_bounded_and_needs_several_classes_to_agree(model):
     assert not propose(model, 3 * TILT * (labels[:, None] == 0), labels)[1]
 
 
+def test_strange_sounds_that_share_a_colour_are_not_taken_for_a_microphone(model):
+    heard = heard_through(model, TILT / 1.5, [0, 1, 2] * 9)
+    strange = replace(heard, embeddings=np.roll(heard.embeddings, 7, axis=1))
+    references = replace(model.references, band_spreads_db=np.full((3, 64), 3, np.float32))
+    assert np.ptp(bands.propose(heard, references)[0]) > 12
+    assert np.ptp(bands.propose(strange, references)[0]) == 0
+    assert heard.familiarity(references).min() == 1 and not strange.familiarity(references).any()
+
+
 def test_memories_keep_the_newest_of_each_class(model):
     memory = heard_through(model, np.arange(6)[:, None], [1, 0, 0, 0, 0, 0]).newest(2)
     assert memory.labels.tolist() == [1, 0, 0]
     assert (memory.spectra_db[2] - memory.spectra_db[1]).mean() == pytest.approx(1, abs=0.05)
 
 
+def test_a_new_class_leaves_the_old_ones_ranking_alone(model):
+    replay(adapter := Adapter(model), [(sound("knock", 3, n), "knock") for n in range(5)])
+    np.testing.assert_allclose(adapter.model.head.weights[:, :3], model.head.weights, atol=1e-3)
+
+
+def test_a_lesson_takes_effect_within_three_seconds(model):
+    stream = AdaptiveStream(Adapter(model), RATE)
+    stream.push(sound("buzzer"))
+    stream.teach("buzzer", list(stream.recent))
+    assert stream.push(sound("buzzer"))[-1].label == "buzzer"
+
+
 def test_an_update_that_hurts_is_rolled_back(model, monkeypatch):
-    def harmful(model, start, heard, taught):
+    def harmful(model, classes, heard, taught):
         yield
-        return replace(start, weights=start.weights[:, ::-1])
+        return replace(model.head, weights=model.head.weights[:, ::-1])
 
     monkeypatch.setattr(head, "refit", harmful)
     replay(

@@ -24,7 +24,7 @@ def test_correcting_an_event_and_teaching_a_class(run, model, tmp_path, page):
         page.fill("#events input", "bird")
         page.click("#events button")
         expect(page.locator("#events")).to_contain_text("bird (corrected)")
-        play(np.append(sound("silence", 8), siren[: 4 * RATE]))
+        play(np.append(sound("silence", 8), siren[4 * RATE :]))
         expect(page.locator("#label")).to_have_text("Hearing: bird")
 
         page.fill("#typed", AWKWARD)
