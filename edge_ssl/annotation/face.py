@@ -18,7 +18,19 @@ RELIABLE, ROUNDS = 0.7, 4
 
 
 def boosted_trees() -> Any:
-    return XGBClassifier(max_depth=50, max_leaves=80, max_bin=64)
+    """A class has some 30 labels among 810 features. With XGBoost's defaults, each tree stops at a
+    split or two on the same few features, so here they draw features at random and grow on.
+    """
+    return XGBClassifier(
+        max_depth=50,
+        max_leaves=80,
+        max_bin=64,
+        n_estimators=50,
+        learning_rate=0.2,
+        base_score=0.5,
+        colsample_bynode=0.1,
+        min_child_weight=0.1,
+    )
 
 
 def label_in_stages(labels: Array, inliers: Array, classify: Callable[[Array], Array]) -> Array:
@@ -41,13 +53,15 @@ class Face:
 
     def __init__(self, features: Array, budget: int, seed: int) -> None:
         self._rows = summary.rank(features, summary.quantiles(features))
-        distances, self._inliers = np.zeros(len(features)), np.ones(len(features), bool)
+        factors, self._inliers = np.ones(len(features)), np.ones(len(features), bool)
         if len(features) > 1:
             outliers = LocalOutlierFactor(n_neighbors=1)
             self._inliers = outliers.fit_predict(self._rows) == 1
-            distances = outliers.kneighbors()[0][:, 0]
-        tightest = np.lexsort((distances, ~self._inliers))[: round(INLIER_SHARE * budget)]
-        shuffled = np.random.default_rng(seed).permutation(len(features))
+            factors = -outliers.negative_outlier_factor_.round(3)
+        # Both clips of every mutually nearest pair have the lowest factor, so chance breaks ties.
+        rng = np.random.default_rng(seed)
+        tightest = np.lexsort((rng.random(len(factors)), factors))[: round(INLIER_SHARE * budget)]
+        shuffled = rng.permutation(len(features))
         self._order = np.append(tightest, np.setdiff1d(shuffled, tightest, assume_unique=True))
         self._opening = round((INLIER_SHARE + RANDOM_SHARE) * budget)
         self.at_random = set(self._order[len(tightest) : self._opening].tolist())
