@@ -1,9 +1,6 @@
 """Classifying many clips on all cores, and scoring the answers against their labels."""
 
 import logging
-import multiprocessing
-import os
-import signal
 from collections.abc import Iterator, Sequence
 from functools import partial
 from typing import TYPE_CHECKING, Any
@@ -16,7 +13,7 @@ from edge_ssl.datasets import Clip, Dataset
 from edge_ssl.errors import EdgeSSLError
 from edge_ssl.labels import label_key
 from edge_ssl.metrics import review_curve, summarize
-from edge_ssl.model import Model
+from edge_ssl.processes import map_in_processes
 from edge_ssl.progress import progress
 from edge_ssl.runtime.classifier import Classifier
 from edge_ssl.runtime.decision import Decision
@@ -26,7 +23,6 @@ if TYPE_CHECKING:
 
 _CLIPS_PER_WORKER, _BYTES_PER_WORKER = 100, 20_000_000  # less does not repay a process's start
 log = logging.getLogger(__name__)
-_workers_own: Classifier
 
 
 def _classify(classifier: "AnyClassifier", clip: Clip) -> Decision | AudioError:
@@ -36,35 +32,17 @@ def _classify(classifier: "AnyClassifier", clip: Clip) -> Decision | AudioError:
         return error
 
 
-def _start_worker(model: Model) -> None:
-    global _workers_own
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    _workers_own = Classifier(model)
-
-
-def _classify_in_worker(clip: Clip) -> Decision | AudioError:
-    return _classify(_workers_own, clip)
-
-
 def classify_clips(
     classifier: "AnyClassifier", clips: Sequence[Clip]
 ) -> Iterator[Decision | AudioError]:
     """One result for each clip, in order."""
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
     # A few long recordings are as much work as many clips.
-    stored = sum(
-        clip.path.stat().st_size for clip in clips[:_CLIPS_PER_WORKER] if clip.path.exists()
-    )
-    worth = len(clips) // _CLIPS_PER_WORKER + stored // _BYTES_PER_WORKER
-    workers = min(cores or 1, len(clips), worth)
-    if not isinstance(classifier, Classifier) or workers < 2:
-        yield from map(partial(_classify, classifier), clips)
-        return
-    chunk = min(1 + len(clips) // (8 * workers), 16)
-    with multiprocessing.get_context("spawn").Pool(
-        workers, _start_worker, (classifier.model,)
-    ) as pool:
-        yield from pool.imap(_classify_in_worker, clips, chunk)
+    paths = {clip.path for clip in clips[:_CLIPS_PER_WORKER] if clip.path.exists()}
+    stored = sum(path.stat().st_size for path in paths)
+    workers = len(clips) // _CLIPS_PER_WORKER + stored // _BYTES_PER_WORKER
+    # TensorFlow, under FACE's network, uses every core by itself.
+    most = workers if isinstance(classifier, Classifier) else 1
+    return map_in_processes(partial(_classify, classifier), clips, most)
 
 
 def judged_clips(dataset: Dataset, classes: Sequence[str]) -> dict[Clip, int]:

@@ -25,6 +25,10 @@ class Classifier:
         self.classes = model.classes
         self._idle: list[Engine] = []  # an engine takes as long to make as a clip to classify
 
+    def __reduce__(self) -> tuple[type, tuple[Model]]:
+        """Another process gets the model, and makes its own engines."""
+        return Classifier, (self.model,)
+
     def classify(self, samples: Array, sample_rate: float) -> Decision:
         """One decision for a whole clip."""
         samples = np.atleast_1d(samples)

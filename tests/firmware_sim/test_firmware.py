@@ -6,6 +6,7 @@ import pytest
 from edge_ssl.audio.decode import find_audio, read_audio
 from edge_ssl.export.c import export_c
 from edge_ssl.frontend import log_mel
+from firmware_sim import agreement
 from firmware_sim.engine import IntegerEngine
 from tests.helpers import CLASSES, RATE, cli, cli_json, refusal, scene, wav
 
@@ -32,6 +33,12 @@ def test_full_scale_square_waves_overflow_nothing(model, period):
     square = np.where(np.arange(4096) % period < period / 2, -32768, 32767)
     audible = log_mel(square / np.float32(32768), model.frontend) > -100
     assert gaps(model, square)[audible].max() <= 1
+
+
+def test_a_long_recording_is_compared_reel_by_reel(model, tmp_path, monkeypatch):
+    monkeypatch.setattr(agreement, "REEL_SECONDS", 4)
+    path = wav(tmp_path / "a.wav", scene(*CLASSES, seconds=4))
+    assert agreement.agreement(model, [path]) == {"decisions": 3 * (15 - 5), "agreement": 1}
 
 
 def test_it_reproduces_the_c_exports_vectors(model):
