@@ -66,10 +66,10 @@ class _SoundFile:
         self.sample_rate: int = file.samplerate
         self.seconds: float = file.frames / file.samplerate
 
-    def decode(self, first: int) -> Iterator[Array]:
+    def decode(self, first: int, size: int) -> Iterator[Array]:
         if first:
             self._file.seek(min(first, self._file.frames))
-        while len(block := self._file.read(BLOCK_SAMPLES, dtype="float32")):
+        while len(block := self._file.read(size, dtype="float32")):
             yield block
 
 
@@ -89,13 +89,18 @@ class _AvFile:
         else:
             self.seconds = self._file.duration / av.time_base
 
-    def decode(self, first: int) -> Iterator[Array]:
+    def decode(self, first: int, size: int = BLOCK_SAMPLES) -> Iterator[Array]:
         if first > self.sample_rate:  # a second early, for the codec to settle
             self._file.seek(int((first / self.sample_rate - 1) * 1e6))
+        held: list[Array] = []  # the codec's frames are too short to pass on one by one
         for frame in self._file.decode(self._track):
             skip = max(first - round((frame.time or 0) * self.sample_rate), 0) if first else 0
-            for planar in self._planar.resample(frame):
-                yield planar.to_ndarray().T[skip:]
+            held += [planar.to_ndarray().T[skip:] for planar in self._planar.resample(frame)]
+            if len(held) * frame.samples >= size:
+                yield np.concatenate(held)
+                held = []
+        if held:
+            yield np.concatenate(held)
 
 
 class AudioFile:
@@ -116,9 +121,10 @@ class AudioFile:
         """Finite float32 mono blocks from `start` to `end` seconds."""
         first = round((start or 0) * self.sample_rate)
         wanted = 1 << 62 if end is None else round(end * self.sample_rate) - first
-        remaining = wanted
+        # Equal blocks, so that a short stretch of a long file decodes little beyond its end.
+        remaining, size = wanted, -(-wanted // max(-(-wanted // BLOCK_SAMPLES), 1))
         with self._naming_the_file():
-            for decoded in self._decoder.decode(first):
+            for decoded in self._decoder.decode(first, size):
                 block = decoded[:remaining]
                 if not np.isfinite(block).all():
                     block = np.nan_to_num(block, posinf=0, neginf=0)
