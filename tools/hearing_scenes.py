@@ -14,10 +14,14 @@ from edge_ssl.datasets import Clip
 from edge_ssl.evaluation.scoring import evaluate
 from tools.common import parser, ship, show, trained
 from tools.everyday import CREDITS
+from tools.generated import coloured, machine, tune
 from tools.mixing import NOISES, RATE, Sources, at_level, excerpt
 
 SCENES = ("speech", "speech_in_noise", "noise", "music")
 SNR_DB, CLEAN_SNR_DB, LEVEL_DB = (0, 12), (28, 50), (-50, -18)
+# For training alone: how much of a source is generated, and how far a recording's speed varies.
+GENERATED = {"music": (tune, 0.4), "noise": (machine, 0.35)}
+SPEED_SPREAD = {"speech": 0.08, "music": 0.25, "noise": 0.25}
 
 
 @dataclass
@@ -33,14 +37,18 @@ class Mixer:
         return {"speech": own.speech(), "music": own.music(), "noise": own.esc(*NOISES)}
 
     def _source(self, kind: str, seconds: float) -> np.ndarray:
-        # Thirteen pieces of music go further at other speeds.
-        speed = (
-            1
-            if self.sources.test
-            else np.exp(self.rng.normal(0, 0.25 if kind == "music" else 0.06))
-        )
+        rng = self.rng
+        if self.sources.test:
+            return at_level(self._recorded(kind, seconds, 1), 0)
+        generate, share = GENERATED.get(kind, (None, 0))
+        if rng.random() < share:
+            return coloured(generate(seconds, rng), 3, rng)
+        speed = np.exp(rng.normal(0, SPEED_SPREAD[kind]))
+        return coloured(self._recorded(kind, seconds, speed), 5, rng)
+
+    def _recorded(self, kind: str, seconds: float, speed: float) -> np.ndarray:
         sound = excerpt(self._paths[kind], seconds * speed + 0.1, self.rng)
-        return at_level(resample(sound, RATE * speed, RATE)[: round(seconds * RATE)], 0)
+        return resample(sound, round(RATE * speed, -2), RATE)[: round(seconds * RATE)]
 
     def _steady(self, seconds: float) -> np.ndarray:
         white = self.rng.normal(size=round(seconds * RATE))
@@ -84,9 +92,10 @@ def main() -> None:
     options = parser(__doc__).parse_args()
     run, rng = options.runs / "hearing-scenes", np.random.default_rng(0)
     tests = write_clips(Mixer(Sources(options.data, test=True), rng), run / "test", 150)
-    clips = write_clips(Mixer(Sources(options.data, test=False), rng), run / "train", 500)
-    # Mixing would turn `speech` into `speech_in_noise` and keep its label.
-    figures = evaluate(datasets.Dataset(tests), str(trained(clips, run, mix=False)))
+    clips = write_clips(Mixer(Sources(options.data, test=False), rng), run / "train", 2500)
+    # The mixer is the augmentation. Training's own would blur the SNR, and call hiss no class.
+    trained(clips, run, augment=False, steps=6000)
+    figures = evaluate(datasets.Dataset(tests), str(run))
     each = {name: own["accuracy"] for name, own in figures["per_class"].items()}
     show("hearing-scenes", {"balanced_accuracy": figures["balanced_accuracy"]} | each)
     card = {
@@ -97,8 +106,8 @@ def main() -> None:
         + ", ".join(f"{name} {value:.0%}" for name, value in each.items())
         + ".",
         "limits": "Its scenes are mixed by a script, from read English, five kinds of recorded "
-        "noise, babble and 13 pieces of music, in simulated rooms. Speech in noise means 0 to 12 "
-        "dB SNR. "
+        "noise, babble, 13 pieces of music, and generated music and machines, in simulated rooms. "
+        "Speech in noise means 0 to 12 dB SNR. "
         "Mixtures share sources, so trust the accuracy above and not the validation figure. It has "
         "never been worn, and is no medical device.",
         "credits": CREDITS,

@@ -1,6 +1,8 @@
 """All that a device has learned, and the file that keeps it."""
 
 import hashlib
+import logging
+from contextlib import AbstractContextManager, suppress
 from dataclasses import dataclass, fields, replace
 from pathlib import Path
 from typing import Any, Self
@@ -11,8 +13,9 @@ from edge_ssl.adaptation.head import reference_accuracy
 from edge_ssl.adaptation.memory import Memory
 from edge_ssl.arrays import Array
 from edge_ssl.errors import EdgeSSLError
-from edge_ssl.model import Head, Model, References
+from edge_ssl.model import Head, Model, References, read_streaming
 from edge_ssl.model.archive import open_archive, write_archive
+from edge_ssl.model.file import earlier_editions
 from edge_ssl.model.parts import require, require_array
 
 FORMAT_VERSION = 1
@@ -24,6 +27,7 @@ COUNTS = (
     "head_accepted",
     "head_rolled_back",
 )
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True, eq=False)
@@ -110,12 +114,24 @@ def write_state(path: Path, state: State, model: Model) -> None:
     write_archive(path, about | {"classes": state.classes, "counts": state.counts}, members)
 
 
-def read_state(path: Path, model: Model) -> State:
+def _open(path: Path) -> AbstractContextManager[tuple[dict[str, Any], dict[str, Any]]]:
     fix = "Move it away to start afresh."
-    with open_archive(path, what="an adaptation state", version=FORMAT_VERSION, fix=fix) as (
-        manifest,
-        members,
-    ):
+    return open_archive(path, what="an adaptation state", version=FORMAT_VERSION, fix=fix)
+
+
+def model_for(name: str, state: Path | None) -> Model:
+    """The model of that name, or the earlier edition of a shipped one that `state` began on."""
+    if state and (editions := earlier_editions(name)):
+        with suppress(EdgeSSLError), _open(state) as (manifest, _):  # `read_state` names faults
+            for edition in map(read_streaming, editions):
+                if identity(edition) == manifest["model"]:
+                    log.info("%s keeps to the earlier %s that it began on.", state, name)
+                    return edition
+    return read_streaming(name)
+
+
+def read_state(path: Path, model: Model) -> State:
+    with _open(path) as (manifest, members):
         if manifest["model"] != identity(model):
             raise EdgeSSLError(
                 f"{path} belongs to another model. Give that model, or another state."

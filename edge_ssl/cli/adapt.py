@@ -48,15 +48,15 @@ def adapt(
     from edge_ssl import datasets
     from edge_ssl.adaptation.adapter import Adapter
     from edge_ssl.adaptation.replay import replay
-    from edge_ssl.adaptation.state import read_state
-    from edge_ssl.model import find_model, read_streaming, write_model
+    from edge_ssl.adaptation.state import model_for, read_state
+    from edge_ssl.model import find_model, write_model
 
     if not (data or state):
         raise EdgeSSLError("There is nothing to adapt to. Give DATA, --state, or both.")
     if output.resolve() in (path.resolve() for path in (find_model(model), state) if path):
         raise EdgeSSLError(f"{output} is an input, and is never changed. Name a new file.")
     refuse_existing(output, overwrite=overwrite)
-    original = read_streaming(model)
+    original = model_for(model, state)
     adapter = Adapter(original, read_state(state, original) if state else None)
     if data:
         replay(

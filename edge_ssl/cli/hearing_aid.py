@@ -26,9 +26,9 @@ def hearing_aid(
 ) -> None:
     """Simulate a hearing aid whose program follows the scene. This is no medical device."""
     from edge_ssl.adaptation.keeper import keeping
+    from edge_ssl.adaptation.state import model_for
     from edge_ssl.adaptation.stream import AdaptiveStream
     from edge_ssl.audio.decode import open_audio
-    from edge_ssl.model import read_streaming
     from edge_ssl.runtime.engine import Engine
     from edge_ssl.runtime.stream import Stream
     from firmware_sim.hearing_aid.aid import HearingAid
@@ -43,7 +43,7 @@ def hearing_aid(
     if len({path.resolve() for path in (source, *written)}) <= len(written):
         raise EdgeSSLError("The input, the output and the report must be different files.")
     refuse_existing(*written, overwrite=overwrite)
-    fitting_db, parts = nal_r_db(parse_audiogram(audiogram)), read_streaming(model)
+    fitting_db, parts = nal_r_db(parse_audiogram(audiogram)), model_for(model, adapt)
     with open_audio(source) as file, keeping(adapt, parts) if adapt else nullcontext() as adapter:
         chosen = read_programs(programs or DEFAULTS, (adapter.model if adapter else parts).classes)
         if program and program not in chosen.programs:
@@ -53,11 +53,11 @@ def hearing_aid(
         rate = file.sample_rate
         stream = AdaptiveStream(adapter, rate) if adapter else Stream(Engine(parts), rate)
         aid = HearingAid(stream, fitting_db, chosen, program)
-        gains = render(aid, file, output)
+        render(aid, file, output)
     for switch in aid.switches:
         if json:
             print_json(vars(switch))
         else:
             print(f"{switch.time:9.1f} s  {switch.scene:20} program {switch.program}")
     if report:
-        write_report(report, source, output, aid.switches, gains)
+        write_report(report, source, output, aid)

@@ -27,11 +27,11 @@ def info(
     json: options.Json = False,
 ) -> None:
     """Show a model's card."""
-    from edge_ssl.adaptation.state import read_state
-    from edge_ssl.model import read_model, read_streaming
+    from edge_ssl.adaptation.state import model_for, read_state
+    from edge_ssl.model import read_model
 
     if state:
-        original = read_streaming(model)
+        original = model_for(model, state)
         show_model(read_state(state, original).applied_to(original), json)
     else:
         show_model(read_model(model), json)

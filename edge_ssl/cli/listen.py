@@ -88,15 +88,15 @@ def listen(
     """Classify a microphone, a file or a pipe as it plays."""
     from edge_ssl.adaptation.adapter import Adapter
     from edge_ssl.adaptation.keeper import keeping
+    from edge_ssl.adaptation.state import model_for
     from edge_ssl.adaptation.stream import AdaptiveStream
-    from edge_ssl.model import read_streaming
     from edge_ssl.runtime.engine import Engine
     from edge_ssl.runtime.events import EventTracker
     from edge_ssl.runtime.listening import Listener
     from edge_ssl.runtime.printers import Lines, LiveView
     from edge_ssl.runtime.stream import Stream
 
-    parts = read_streaming(model)
+    parts = model_for(model, adapt)
     try:
         with ExitStack() as stack:
             adapter = stack.enter_context(keeping(adapt, parts)) if adapt else None

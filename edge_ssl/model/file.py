@@ -34,6 +34,12 @@ def find_model(name: str | PathLike[str]) -> Path:
     )
 
 
+def earlier_editions(name: str) -> list[Path]:
+    """What a shipped model's name stood for in earlier releases."""
+    paths = sorted((SHIPPED / "earlier").glob("*.edgessl"))
+    return [path for path in paths if path.stem.rpartition("-")[0] == name]
+
+
 def write_model(model: Model | ClipModel, path: Path) -> None:
     manifest = {"format_version": FORMAT_VERSION, "classes": model.classes, "card": model.card}
     if isinstance(model, ClipModel):
