@@ -11,6 +11,7 @@ from firmware_sim.hearing_aid.programs import Programs
 from firmware_sim.hearing_aid.scenes import SceneTracker
 
 CONTROL_SECONDS = 0.128  # how often the classifier may change the program
+LOGGED_SECONDS = 300  # of gains, for the report
 
 
 @dataclass(frozen=True)
@@ -29,6 +30,7 @@ class HearingAid:
         self._stream, self._programs, self._fixed = stream, programs, fixed
         self._tracker = SceneTracker(programs)
         self.switches = [self._switch(0.0)]
+        self.gains: list[tuple[float, Array]] = []  # times, and each band's gain in dB
         first, rate = programs.programs[self.switches[0].program], round(stream.sample_rate)
         self.path = AudioPath(rate, fitting_db, programs.device, first)
         self._period = round(CONTROL_SECONDS * rate)
@@ -48,6 +50,8 @@ class HearingAid:
                     self.switches.append(switch := self._switch(round(self._stream.seconds, 3)))
                     self.path.gains.switch(self._programs.programs[switch.program])
             self._waiting = self._waiting[:0]
+            if self._stream.seconds <= LOGGED_SECONDS:
+                self.gains.append((self._stream.seconds, self.path.latest_gains_db))
         return heard
 
     def _switch(self, time: float) -> Switch:

@@ -20,6 +20,16 @@ def band_shares(hertz: Array) -> Array:
     return np.stack([np.interp(places, centres, peak) for peak in np.eye(len(centres))], axis=1)
 
 
+def _followed(
+    level: float, powers: list[float], rises: list[float], falls: list[float]
+) -> list[float]:
+    """In plain floats: for nine bands, that is several times faster than NumPy frame by frame."""
+    return [
+        level := level + (power - level) * (rise if power > level else fall)
+        for power, rise, fall in zip(powers, rises, falls, strict=True)
+    ]
+
+
 class Gains:
     """A change of program glides every setting to its new value, which is the cross-fade."""
 
@@ -30,7 +40,7 @@ class Gains:
         self._device, self._frame_seconds = device, frame_seconds
         self._from = self._to = self._now = np.array(astuple(program), float)
         self._faded = self._frames = 0
-        self._level = self._smooth = np.zeros(len(CENTRES_HZ))
+        self._levels = np.zeros((2, len(CENTRES_HZ)))
         self._floor_db = np.full(len(CENTRES_HZ), np.inf)
 
     def switch(self, program: Program) -> None:
@@ -62,16 +72,15 @@ class Gains:
         attacks, releases = (
             -np.expm1(-1000 * self._frame_seconds / ms[:, 0]) for ms in (attack_ms, release_ms)
         )
-        smoothing = self._frame_seconds / _NOISE_SMOOTHING_SECONDS
-        followed = np.empty((2, *powers.shape))
-        level, smooth = self._level, self._smooth
-        for frame, (power, attack, release) in enumerate(
-            zip(powers, attacks.tolist(), releases.tolist(), strict=True)
-        ):
-            change = power - level
-            followed[0, frame] = level = level + change * np.where(change > 0, attack, release)
-            followed[1, frame] = smooth = smooth + (power - smooth) * smoothing
-        self._level, self._smooth = level, smooth
+        even = [self._frame_seconds / _NOISE_SMOOTHING_SECONDS] * len(powers)
+        bands, speeds = powers.T.tolist(), [(attacks.tolist(), releases.tolist()), (even, even)]
+        followed = np.array(
+            [
+                [_followed(level, band, *pair) for level, band in zip(levels, bands, strict=True)]
+                for levels, pair in zip(self._levels.tolist(), speeds, strict=True)
+            ]
+        ).swapaxes(1, 2)
+        self._levels = followed[:, -1]
         return np.asarray(10 * np.log10(followed + 1e-10))
 
     def _noise_floor(self, smooth_db: Array) -> Array:

@@ -1,7 +1,6 @@
 """A page that shows what the aid did, and plays it."""
 
 import io
-from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
@@ -11,10 +10,9 @@ from edge_ssl.arrays import Array
 from edge_ssl.audio.decode import read_audio
 from edge_ssl.evaluation import pages
 from edge_ssl.frontend import PRESETS, UNITS_PER_DB, log_mel
-from firmware_sim.hearing_aid.aid import Switch
+from firmware_sim.hearing_aid.aid import LOGGED_SECONDS, HearingAid
 from firmware_sim.hearing_aid.gains import CENTRES_HZ
 
-SHOWN_SECONDS = 300
 _SETTINGS = PRESETS["compact"]
 
 
@@ -23,16 +21,10 @@ def _player(samples: Array) -> str:
     return f'<audio controls src="{pages.data_url(flac.getvalue(), "audio/flac")}"></audio>'
 
 
-def write_report(
-    path: Path,
-    source: Path,
-    result: Path,
-    switches: Sequence[Switch],
-    gains: Sequence[tuple[float, Array]],
-) -> None:
-    """`gains` holds each band's gain in dB at some times."""
+def write_report(path: Path, source: Path, result: Path, aid: HearingAid) -> None:
+    switches, gains = aid.switches, aid.gains or [(0, aid.path.latest_gains_db)]
     before, after = (
-        read_audio(one, _SETTINGS.sample_rate, 0, SHOWN_SECONDS) for one in (source, result)
+        read_audio(one, _SETTINGS.sample_rate, 0, LOGGED_SECONDS) for one in (source, result)
     )
     seconds, scenes = (
         len(before) / _SETTINGS.sample_rate,

@@ -2,32 +2,57 @@
 
 from collections import deque
 
+import numpy as np
+
+from edge_ssl.arrays import normalized
 from edge_ssl.runtime.decision import Decision
 from firmware_sim.hearing_aid.programs import QUIET, Programs
 
-MEMORY = 0.88  # of the running scores, for each decision
-MARGIN = 0.25  # by which a scene must lead the present one
-_QUIET_STEPS = 8
+EVIDENCE = 6.0  # what a rival must gather; a clear decision gives it about 0.8
+MARGIN = 0.2  # of a rival's lead in a decision, which never counts
+CONFUSION_MARGIN, CONFUSION_MEMORY = 9.0, 0.99
+# How far the level is under its recent peak, and what a decision counts for then.
+PAUSE_DB, PAUSE_WEIGHTS, PEAK_FALL_DB = (8.0, 16.0), (1.0, 0.15), 0.4
+CLEARLY_QUIET_DB = 10.0  # under the device's threshold; a soft passage is not
+_LEVEL_STEPS = 7
 
 
 class SceneTracker:
+    """Each rival of the present scene sums its lead over it, as in Page's CUSUM test.
+
+    Two scenes that the model has lately torn between need a wider margin, so a sound on their
+    border stays with one of them. A pause in music or speech counts for little.
+    """
+
     def __init__(self, programs: Programs) -> None:
-        self._device = programs.device
-        self._scores = dict.fromkeys(programs.scenes, 0.0)
-        self._levels: deque[float] = deque(maxlen=_QUIET_STEPS)
-        self.scene = QUIET if QUIET in programs.scenes else next(iter(programs.scenes))
-        self._since = -float("inf")
+        self._device, self._scenes = programs.device, list(programs.scenes)
+        self._evidence = np.zeros(len(self._scenes))
+        self._confusion = np.zeros((len(self._scenes), len(self._scenes)))
+        self._levels: deque[float] = deque(maxlen=_LEVEL_STEPS)
+        self.scene = QUIET if QUIET in self._scenes else self._scenes[0]
+        self._since = self._peak_db = -float("inf")
 
     def push(self, decision: Decision) -> bool:
         """Returns whether `scene` has changed."""
-        self._levels.append(decision.level_db + self._device.full_scale_db_spl)
-        quiet = max(self._levels) < self._device.quiet_db_spl
-        heard = {QUIET: 1.0} if quiet else decision.scores
-        for scene, score in self._scores.items():
-            self._scores[scene] = MEMORY * score + (1 - MEMORY) * heard.get(scene, 0)
-        leader = max(self._scores, key=self._scores.__getitem__)
-        leads = self._scores[leader] - self._scores[self.scene] >= MARGIN
-        if leads and decision.time - self._since >= self._device.dwell_seconds:
-            self.scene, self._since = leader, decision.time
-            return True
-        return False
+        heard, weight = self._heard(decision)
+        # Sharpened, so that a modest model is followed as quickly as a confident one.
+        shares = dict(zip(heard, normalized(np.square([*heard.values()]), 1), strict=True))
+        scores = np.array([shares.get(scene, 0) for scene in self._scenes])
+        self._confusion += (1 - CONFUSION_MEMORY) * (np.outer(scores, scores) - self._confusion)
+        now = self._scenes.index(self.scene)
+        lead = scores - scores[now] - MARGIN - CONFUSION_MARGIN * self._confusion[now]
+        self._evidence = np.clip(self._evidence + weight * lead, 0, 2 * EVIDENCE)
+        dwelt = decision.time - self._since >= self._device.dwell_seconds
+        if not (dwelt and self._evidence.max() >= EVIDENCE):
+            return False
+        self.scene, self._since = self._scenes[self._evidence.argmax()], decision.time
+        self._evidence[:] = 0
+        return True
+
+    def _heard(self, decision: Decision) -> tuple[dict[str, float], float]:
+        self._levels.append(decision.level_db)
+        level_db = max(self._levels)
+        self._peak_db = max(self._peak_db - PEAK_FALL_DB, level_db)
+        if (depth_db := self._device.quiet_db_spl - self._device.full_scale_db_spl - level_db) > 0:
+            return {QUIET: 1.0}, float(np.interp(depth_db, (0, CLEARLY_QUIET_DB), (0.25, 1)))
+        return decision.scores, float(np.interp(self._peak_db - level_db, PAUSE_DB, PAUSE_WEIGHTS))

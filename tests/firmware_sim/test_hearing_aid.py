@@ -2,12 +2,15 @@ import numpy as np
 import pytest
 import soundfile
 
+import edge_ssl
 from edge_ssl import EdgeSSLError
 from edge_ssl.audio.decode import find_audio, read_audio
+from edge_ssl.runtime.decision import Decision
 from firmware_sim.hearing_aid.aid import HearingAid
 from firmware_sim.hearing_aid.fitting import HERTZ, nal_r_db, parse_audiogram
 from firmware_sim.hearing_aid.path import AudioPath
-from firmware_sim.hearing_aid.programs import Device, Program, read_programs
+from firmware_sim.hearing_aid.programs import DEFAULTS, Device, Program, read_programs
+from firmware_sim.hearing_aid.scenes import SceneTracker
 from tests.helpers import CLASSES, RATE, cli_json, scene, wav
 
 FITTING = nal_r_db(parse_audiogram("45, 45, 35, 45, 60, 65"))
@@ -86,6 +89,33 @@ def test_a_change_of_program_makes_no_click():
     assert np.abs(np.diff(peaks_db)).max() < 0.1 and peaks_db[0] - peaks_db[-1] == pytest.approx(
         20, abs=0.1
     )
+
+
+def followed(*spells):
+    """The switches, for spells of so many decisions with this score for music, at this level."""
+    tracker = SceneTracker(read_programs(DEFAULTS, ["speech", "speech_in_noise", "noise", "music"]))
+    heard = [(music, level_db) for count, music, level_db in spells for _ in range(count)]
+    decisions = (
+        Decision(n / 4, "", "", 0, {"music": music, "noise": 1 - music}, level_db)
+        for n, (music, level_db) in enumerate(heard)
+    )
+    return [(decision.time, tracker.scene) for decision in decisions if tracker.push(decision)]
+
+
+@pytest.mark.parametrize("sure", [1, 0.85])
+def test_a_clear_change_is_followed_within_three_seconds(sure):
+    _, (time, scene) = followed((400, sure, -30), (40, 1 - sure, -30))
+    assert scene == "noise" and 100 < time <= 103
+
+
+def test_a_pause_and_a_borderline_sound_switch_nothing():
+    assert len(followed((40, 1, -25), (16, 0, -50), (40, 1, -25))) == 1
+    assert len(followed((40, 1, -30), *[(20, 0.7, -30), (20, 0.3, -30)] * 30)) == 1
+
+
+def test_the_shipped_model_calls_steady_hiss_noise():
+    hiss = np.random.default_rng(0).normal(0, 0.02, 4 * RATE)
+    assert edge_ssl.load("hearing-scenes").classify(hiss, RATE).label == "noise"
 
 
 def test_the_users_own_model_drives_it_in_blocks_of_any_size(classifier, tmp_path):
