@@ -2,10 +2,10 @@
 
 import json
 import os
+import re
 import resource
 import shutil
 import subprocess
-import sys
 import tempfile
 import time
 from dataclasses import replace
@@ -19,8 +19,15 @@ from edge_ssl import datasets
 from edge_ssl.audio.decode import read_audio
 from edge_ssl.datasets import Clip
 from edge_ssl.evaluation.scoring import evaluate
-from tools.common import parser, remembered, show, trained
+from tools.common import COMMAND, parser, remembered, show, trained
 from tools.mixing import RATE, Sources, at_level, excerpt, long_recording
+
+PRESS_AND_WAIT = """(key) => new Promise((done) => {
+  const started = performance.now();
+  new MutationObserver(() => done(performance.now() - started))
+    .observe(document.getElementById("spectrogram"), { attributeFilter: ["data-clip"] });
+  document.body.dispatchEvent(new KeyboardEvent("keydown", { key, bubbles: true }));
+})"""
 
 
 def disguised(rows: list[Clip], folder: Path, seed: int) -> list[Clip]:
@@ -35,7 +42,7 @@ def annotate(
     data: Path, truth: Path, folder: Path, *options, cold: bool = False
 ) -> tuple[list[Clip], dict]:
     """Through the command line. With `cold`, features are not taken from the cache."""
-    command = [sys.executable, "-m", "edge_ssl", "annotate", data, "-o", folder / "out.csv"]
+    command = [*COMMAND, "annotate", data, "-o", folder / "out.csv"]
     command += ["--answers", truth, "--json", *options]
     environment = os.environ | ({"EDGE_SSL_CACHE": str(folder / "cache")} if cold else {})
     started = time.perf_counter()
@@ -114,9 +121,34 @@ def chosen_or_random(splits: Path, runs: Path, fold: str) -> dict:
     }
 
 
+def next_clip(pool: Path, *options) -> dict:
+    """Milliseconds from a key to the next clip's spectrogram, in Chromium, at two keys a second."""
+    from playwright.sync_api import sync_playwright
+
+    with tempfile.TemporaryDirectory() as name, sync_playwright() as playwright:
+        command = [*COMMAND, "annotate", pool, "-o", Path(name, "t.csv"), "--no-browser", *options]
+        with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as server:
+            said = next(line for line in server.stderr if "Label at" in line)
+            flags = ["--disable-background-networking", "--disable-component-update"]
+            browser = playwright.chromium.launch(
+                executable_path=shutil.which("chromium"), args=flags
+            )
+            (page := browser.new_page()).goto(re.search(r"http://\S+/", said)[0])
+            for label in "abc":
+                page.fill("#typed", label)
+                page.keyboard.press("Enter")
+                time.sleep(0.5)
+            waits = []
+            for number in range(99):
+                waits.append(page.evaluate(PRESS_AND_WAIT, "1234"[number % 4]))
+                time.sleep(0.5)
+            server.kill()
+    return {"median_ms": np.median(waits), "longest_ms": max(waits)}
+
+
 def face_network(splits: Path, runs: Path, split: str) -> dict:
-    """Train on fold 3 and test on fold 1; or split the same clips at random, as the paper does."""
-    train, test = (datasets.load_rows(splits.parent, fold) for fold in "31")
+    """Test on fold 1, having trained on the others; or split at random, as the paper does."""
+    train, test = (datasets.read_table(splits / f"fold1-{p}.csv") for p in ("train-all", "test"))
     if split == "random":
         pool = [
             (train + test)[at] for at in np.random.default_rng(0).permutation(len(train + test))
@@ -135,6 +167,7 @@ def main() -> None:
     options = arguments.parse_args()
     splits, seeds = options.data / "urbansound8k/splits", range(3)
     pool = datasets.read_table(splits / "pool-truth.csv")
+    unlabelled = splits / "pool-unlabelled.csv"
     taught = ("--budget", "7.5%", "--teacher", options.yamnet)
     parts = {
         "graph-15": [partial(pool_run, pool, seed) for seed in seeds],
@@ -143,6 +176,10 @@ def main() -> None:
         "face-15": [partial(pool_run, pool, seed, "--strategy", "face") for seed in seeds],
         "graph-cold": [partial(pool_run, pool, 0, cold=True)],
         "face-cold": [partial(pool_run, pool, 0, "--strategy", "face", cold=True)],
+        **{
+            f"page-{name}": [partial(next_clip, unlabelled, "--strategy", name, "--budget", "100")]
+            for name in ("graph", "face")
+        },
         "ten-times": [partial(ten_times, pool)],
         "rare-events": [partial(rare_events, options.data, 10 + seed) for seed in seeds],
         **{f"chosen-{f}": [partial(chosen_or_random, splits, options.runs, f)] for f in "12"},

@@ -2,7 +2,11 @@
 
 import argparse
 import json
+import subprocess
+import sys
+import tempfile
 import textwrap
+import time
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
@@ -17,6 +21,7 @@ from edge_ssl.model.network import open_interpreter
 from edge_ssl.quiet import quiet
 
 YAMNET_SAMPLES = 15_600
+COMMAND = [sys.executable, "-m", "edge_ssl"]
 
 
 def parser(description: str) -> argparse.ArgumentParser:
@@ -42,6 +47,16 @@ def trained(clips: list[datasets.Clip], run: Path, **options) -> Path:
         datasets.write_table(run / "clips.csv", clips)
         edge_ssl.train(run / "clips.csv", run, **options)
     return run
+
+
+def run(*arguments, **options) -> dict:
+    """Wall seconds and peak memory of a command."""
+    started = time.perf_counter()
+    # GNU time in between keeps this process's own memory out of the child's peak.
+    with tempfile.NamedTemporaryFile("r") as peak:
+        command = ["/usr/bin/time", "-f", "%M", "-o", peak.name, *COMMAND, *map(str, arguments)]
+        subprocess.run(command, stdout=subprocess.DEVNULL, check=True, **options)
+        return {"seconds": time.perf_counter() - started, "peak_mb": int(peak.read()) / 1000}
 
 
 def yamnet_scorer(path: Path) -> Callable[[np.ndarray], np.ndarray]:

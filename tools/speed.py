@@ -1,8 +1,6 @@
-"""CPU, start-up and throughput, beside YAMNet in the same run. Keep the machine quiet."""
+"""CPU and throughput, beside YAMNet in the same run. Keep the machine quiet."""
 
 import os
-import subprocess
-import sys
 import tempfile
 import time
 from collections.abc import Callable
@@ -19,10 +17,8 @@ from edge_ssl.adaptation.adapter import Adapter
 from edge_ssl.adaptation.stream import AdaptiveStream
 from edge_ssl.audio.decode import find_audio
 from edge_ssl.training.recipe import Recipe
-from tools.common import YAMNET_SAMPLES, parser, show, yamnet_scorer
+from tools.common import YAMNET_SAMPLES, parser, run, show, yamnet_scorer
 from tools.mixing import RATE, samples
-
-COMMAND = [sys.executable, "-m", "edge_ssl"]
 
 
 class YamnetStream:
@@ -73,27 +69,6 @@ def streaming(data: Path, yamnet: Path | None) -> None:
     known = np.concatenate([samples(path) for path in find_audio(data / "esc10")[::3]])
     both = gated | {"adapting": lambda: AdaptiveStream(Adapter(model.model), RATE)}
     show("adaptation", cpu_per_second(both, known, RATE, step))
-
-
-def run(*arguments, **options) -> dict:
-    """Wall seconds and peak memory of a command."""
-    started = time.perf_counter()
-    # GNU time in between keeps this process's own memory out of the child's peak.
-    with tempfile.NamedTemporaryFile("r") as peak:
-        command = ["/usr/bin/time", "-f", "%M", "-o", peak.name, *COMMAND, *map(str, arguments)]
-        subprocess.run(command, stdout=subprocess.DEVNULL, check=True, **options)
-        return {"seconds": time.perf_counter() - started, "peak_mb": int(peak.read()) / 1000}
-
-
-def start_up(data: Path) -> None:
-    clip = find_audio(data / "esc10")[0]
-    commands = {
-        "--help": ["--help"],
-        "listen, to the end of a 5 s file": ["listen", "--input", clip, "--json"],
-        "classify one clip": ["classify", clip],
-    }
-    for name, arguments in commands.items():
-        show(name, sorted((run(*arguments) for _ in range(5)), key=lambda one: one["seconds"])[2])
 
 
 def many_files(data: Path, yamnet: Path | None) -> None:
@@ -156,13 +131,10 @@ def throughput() -> None:
 
 def main() -> None:
     arguments = parser(__doc__)
-    arguments.add_argument(
-        "--parts", nargs="+", default=["stream", "start", "files", "train", "fit"]
-    )
+    arguments.add_argument("--parts", nargs="+", default=["stream", "files", "train", "fit"])
     options = arguments.parse_args()
     parts = {
         "stream": lambda: streaming(options.data, options.yamnet),
-        "start": lambda: start_up(options.data),
         "files": lambda: many_files(options.data, options.yamnet),
         "train": lambda: training(options.data),
         "fit": throughput,
