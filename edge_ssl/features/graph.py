@@ -1,8 +1,9 @@
 """Labels spread over a sparse graph of similar clips."""
 
+from collections.abc import Iterator
+
 import numpy as np
 from scipy import sparse
-from sklearn.neighbors import NearestNeighbors
 
 from edge_ssl.arrays import Array
 
@@ -12,16 +13,34 @@ RECORDING_WIDTH = 0.9  # clips of one recording may differ more, and still be li
 NEARBY_SECONDS = 30.0
 PRIOR_WEIGHT = 0.03  # how much a clip trusts its prior, against an identical neighbour's 1
 _SWEEPS = 60
+_CELL_ROWS, _CELLS_PER_ROW, _PAIRS_AT_ONCE = 700, 6, 1 << 21
+
+
+def _searches(points: Array) -> Iterator[tuple[Array, Array]]:
+    """Some rows, and the sorted candidates for their neighbours, which include those rows.
+
+    Each row belongs to the cell of its nearest pivot, and is a candidate in its few nearest. So the
+    work grows only as the rows do, and a few thousand rows are still searched exactly.
+    """
+    pivots = points[::_CELL_ROWS]
+    cells = np.argsort(-points @ pivots.T, axis=1, kind="stable")[:, :_CELLS_PER_ROW]
+    for cell in np.unique(cells[:, 0]):
+        own, candidates = np.flatnonzero(cells[:, 0] == cell), (cells == cell).nonzero()[0]
+        for rows in np.array_split(own, len(own) * len(candidates) // _PAIRS_AT_ONCE + 1):
+            yield rows, candidates
 
 
 def nearest(points: Array, count: int) -> tuple[Array, Array, Array]:
-    """Each point's nearest others, as flat rows, columns and distances."""
-    count = min(count, len(points) - 1)
-    if count < 1:
-        return np.zeros(0, int), np.zeros(0, int), np.zeros(0)
-    search = NearestNeighbors(n_neighbors=count, algorithm="brute").fit(points)
-    distances, columns = search.kneighbors()
-    return np.repeat(np.arange(len(points)), count), columns.ravel(), distances.ravel()
+    """Each unit row's nearest others, as flat rows, columns and distances."""
+    found = []
+    for rows, candidates in _searches(points):
+        apart, kept = -points[rows] @ points[candidates].T, min(count, len(candidates) - 1)
+        apart[np.arange(len(rows)), np.searchsorted(candidates, rows)] = np.inf
+        best = np.argpartition(apart, kept)[:, :kept]
+        distances = np.sqrt(np.maximum(2 + 2 * np.take_along_axis(apart, best, axis=1), 0))
+        found.append((np.repeat(rows, kept), candidates[best].ravel(), distances.ravel()))
+    rows, columns, distances = map(np.concatenate, zip(*found, strict=True))
+    return rows, columns, distances
 
 
 def neighbour_graph(

@@ -1,7 +1,9 @@
 import numpy as np
+import pytest
 from scipy import sparse
 
-from edge_ssl.features.graph import PRIOR_WEIGHT, neighbour_graph, spread
+from edge_ssl.arrays import normalized
+from edge_ssl.features.graph import PRIOR_WEIGHT, nearest, neighbour_graph, spread
 
 
 def test_a_label_reaches_its_neighbour_and_a_loner_keeps_its_prior():
@@ -10,6 +12,16 @@ def test_a_label_reaches_its_neighbour_and_a_loner_keeps_its_prior():
     linked = 1 / (1 + PRIOR_WEIGHT)
     np.testing.assert_allclose(scores, [[1, 0], [linked, 1 - linked], [0, 1]], atol=1e-6)
     np.testing.assert_allclose(reach, [1, linked, 0], atol=1e-6)
+
+
+@pytest.mark.parametrize("count", [2, 300, 12_000])
+def test_each_point_finds_its_twin(count):
+    rng = np.random.default_rng(0)
+    twins = np.repeat(rng.normal(size=(count // 2, 60)), 2, axis=0)
+    points = normalized(twins + rng.normal(0, 0.2, twins.shape))
+    rows, columns, distances = nearest(points, 1)
+    assert sorted(rows) == list(range(count)) and np.mean(columns == rows ^ 1) > 0.995
+    np.testing.assert_allclose(distances, np.linalg.norm(points[rows] - points[columns], axis=1))
 
 
 def test_a_recording_links_only_clips_that_are_near_in_time_and_alike():

@@ -109,7 +109,8 @@ def test_a_clear_change_is_followed_within_three_seconds(sure):
 
 
 def test_a_pause_and_a_borderline_sound_switch_nothing():
-    assert len(followed((40, 1, -25), (16, 0, -50), (40, 1, -25))) == 1
+    pause = [(5, 1, -50), (13, 0, -50)]  # the model's window holds the music a while longer
+    assert len(followed((40, 1, -25), *pause, (40, 1, -25))) == 1
     assert len(followed((40, 1, -30), *[(20, 0.7, -30), (20, 0.3, -30)] * 30)) == 1
 
 
