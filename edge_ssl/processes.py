@@ -6,6 +6,8 @@ import signal
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, TypeVar
 
+from edge_ssl.quiet import quiet
+
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 _LARGEST_CHUNK = 16
@@ -19,7 +21,8 @@ def _start(function: Callable[[Any], Any]) -> None:
 
 
 def _call(item: object) -> Any:
-    return _function(item)
+    with quiet():
+        return _function(item)
 
 
 def map_in_processes(

@@ -50,6 +50,7 @@ def test_classify_goes_past_a_bad_file_on_all_cores(run, classifier, tmp_path):
         shutil.copy(first, tmp_path / f"{number:03}.wav")
     (tmp_path / "100.wav").write_text("no")
     done = cli("classify", tmp_path, "-m", run, "--json", status=2)
+    assert done.stderr.count("\n") == 2  # the file, and the count
     assert "100.wav" in done.stderr and done.stdout.count("\n") == 199
     assert cli_json("classify", first, "-m", run) == [
         {"path": str(first), **vars(classifier.classify_file(first))}
