@@ -54,7 +54,7 @@ class Gains:
             seconds / self._device.fade_seconds, 1
         )
         self._now = settings[-1]
-        gain, low_cut, knee, ratio, attack_ms, release_ms, reduction = settings.T[..., None]
+        gain, low_cut, knee, ratio, attack_ms, release_ms, reduction, _ = settings.T[..., None]
         level_db, smooth_db = self._follow(powers, attack_ms, release_ms)
         excess = np.maximum(level_db + self._device.full_scale_db_spl - knee, 0)
         noisiness = np.interp(smooth_db - self._noise_floor(smooth_db), _CLEAR_DB, (1, 0))

@@ -30,6 +30,7 @@ class Program:
     attack_ms: float = number(20, 1, 1000)
     release_ms: float = number(100, 1, 10_000)
     noise_reduction_db: float = number(0, 0, 30)
+    hold_seconds: float = number(0, 0, 600)
 
 
 @dataclass(frozen=True)

@@ -14,6 +14,8 @@ CONFUSION_MARGIN, CONFUSION_MEMORY = 9.0, 0.99
 # How far the level is under its recent peak, and what a decision counts for then.
 PAUSE_DB, PAUSE_WEIGHTS, PEAK_FALL_DB = (8.0, 16.0), (1.0, 0.15), 0.4
 CLEARLY_QUIET_DB = 10.0  # under the device's threshold; a soft passage is not
+HELD_DB = 20.0  # under the peak, where a program's `hold_seconds` begin
+STOPPED_DB = -90.0  # no room is this quiet, so nothing is held
 _LEVEL_STEPS = 7
 
 
@@ -26,11 +28,12 @@ class SceneTracker:
 
     def __init__(self, programs: Programs) -> None:
         self._device, self._scenes = programs.device, list(programs.scenes)
+        self._holds = {s: programs.programs[p].hold_seconds for s, p in programs.scenes.items()}
         self._evidence = np.zeros(len(self._scenes))
         self._confusion = np.zeros((len(self._scenes), len(self._scenes)))
         self._levels: deque[float] = deque(maxlen=_LEVEL_STEPS)
         self.scene = QUIET if QUIET in self._scenes else self._scenes[0]
-        self._since = self._peak_db = -float("inf")
+        self._since = self._sounded = self._peak_db = -float("inf")
 
     def push(self, decision: Decision) -> bool:
         """Returns whether `scene` has changed."""
@@ -52,6 +55,10 @@ class SceneTracker:
     def _heard(self, decision: Decision) -> tuple[dict[str, float], float]:
         self._levels.append(decision.level_db)
         level_db = max(self._levels)
+        if level_db > self._peak_db - HELD_DB:
+            self._sounded = decision.time
+        elif level_db > STOPPED_DB and decision.time - self._sounded < self._holds[self.scene]:
+            return {self.scene: 1.0}, 0.0
         self._peak_db = max(self._peak_db - PEAK_FALL_DB, level_db)
         if (depth_db := self._device.quiet_db_spl - self._device.full_scale_db_spl - level_db) > 0:
             return {QUIET: 1.0}, float(np.interp(depth_db, (0, CLEARLY_QUIET_DB), (0.25, 1)))

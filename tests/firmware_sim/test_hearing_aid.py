@@ -109,9 +109,17 @@ def test_a_clear_change_is_followed_within_three_seconds(sure):
 
 
 def test_a_pause_and_a_borderline_sound_switch_nothing():
-    pause = [(5, 1, -50), (13, 0, -50)]  # the model's window holds the music a while longer
+    pause = [(5, 1, -44), (9, 0, -44)]  # the model's window holds the music a while longer
     assert len(followed((40, 1, -25), *pause, (40, 1, -25))) == 1
     assert len(followed((40, 1, -30), *[(20, 0.7, -30), (20, 0.3, -30)] * 30)) == 1
+
+
+def test_music_outlasts_a_soft_passage_but_not_a_long_hush_or_a_stop():
+    def ends(*spell):
+        return [time - 10 for time, _ in followed((40, 1, -30), spell, (40, 1, -30))[1:2]]
+
+    assert not ends(44, 0, -68)
+    assert 12 < ends(100, 0, -68)[0] < 17 and ends(44, 0, -120)[0] < 4
 
 
 def test_the_shipped_model_calls_steady_hiss_noise():
