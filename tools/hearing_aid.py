@@ -41,10 +41,9 @@ def following(mixer: Mixer) -> dict:
         "missed": int(np.isinf(delays).sum()),
     }
     for name in SCENES:
-        # One source in one room for each five minutes, five times over.
-        runs = [[scene for _, scene in switches(mixer.scene(name, 300))] for _ in range(5)]
+        # One source in one room for each five minutes, twenty times over.
+        runs = [[scene for _, scene in switches(mixer.scene(name, 300))] for _ in range(20)]
         figures[f"false_in_{name}"] = [len(found) - found.count(name) for found in runs]
-        figures[f"of_which_quiet_in_{name}"] = [found.count("quiet") for found in runs]
     return figures
 
 

@@ -15,7 +15,7 @@ from edge_ssl.model import read_streaming
 from edge_ssl.runtime.classifier import Classifier
 
 UNLABELLED = {"engine": 80, "bird": 40, "siren": 20, "alarm": 12, "knock": 8}
-LABELLED = 4
+LABELLED = 6
 STEPS = 480
 SCENE = ("bird", "engine", "knock", SILENCE, "siren", "alarm", "engine", "bird", "alarm", "siren")
 STRETCH_SECONDS = 4.0

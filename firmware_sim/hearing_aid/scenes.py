@@ -11,6 +11,8 @@ from firmware_sim.hearing_aid.programs import QUIET, Programs
 EVIDENCE = 6.0  # what a rival must gather; a clear decision gives it about 0.8
 MARGIN = 0.2  # of a rival's lead in a decision, which never counts
 CONFUSION_MARGIN, CONFUSION_MEMORY = 9.0, 0.99
+# A switch that is undone this soon was a mistake, and the same one then needs a wider margin.
+MISTAKE_SECONDS, REGRET_MARGIN, REGRET_MEMORY = 8.0, 0.5, 0.9997
 # How far the level is under its recent peak, and what a decision counts for then.
 PAUSE_DB, PAUSE_WEIGHTS, PEAK_FALL_DB = (8.0, 16.0), (1.0, 0.15), 0.4
 CLEARLY_QUIET_DB = 10.0  # under the device's threshold; a soft passage is not
@@ -30,7 +32,8 @@ class SceneTracker:
         self._device, self._scenes = programs.device, list(programs.scenes)
         self._holds = {s: programs.programs[p].hold_seconds for s, p in programs.scenes.items()}
         self._evidence = np.zeros(len(self._scenes))
-        self._confusion = np.zeros((len(self._scenes), len(self._scenes)))
+        self._confusion, self._regret = np.zeros((2, len(self._scenes), len(self._scenes)))
+        self._before = -1  # the scene before this one
         self._levels: deque[float] = deque(maxlen=_LEVEL_STEPS)
         self.scene = QUIET if QUIET in self._scenes else self._scenes[0]
         self._since = self._sounded = self._peak_db = -float("inf")
@@ -43,12 +46,17 @@ class SceneTracker:
         scores = np.array([shares.get(scene, 0) for scene in self._scenes])
         self._confusion += (1 - CONFUSION_MEMORY) * (np.outer(scores, scores) - self._confusion)
         now = self._scenes.index(self.scene)
-        lead = scores - scores[now] - MARGIN - CONFUSION_MARGIN * self._confusion[now]
+        self._regret *= REGRET_MEMORY
+        margins = MARGIN + np.maximum(CONFUSION_MARGIN * self._confusion[now], self._regret[now])
+        lead = scores - scores[now] - margins
         self._evidence = np.clip(self._evidence + weight * lead, 0, 2 * EVIDENCE)
         dwelt = decision.time - self._since >= self._device.dwell_seconds
         if not (dwelt and self._evidence.max() >= EVIDENCE):
             return False
-        self.scene, self._since = self._scenes[self._evidence.argmax()], decision.time
+        winner = int(self._evidence.argmax())
+        if winner == self._before and decision.time - self._since < MISTAKE_SECONDS:
+            self._regret[winner, now] = REGRET_MARGIN
+        self.scene, self._since, self._before = self._scenes[winner], decision.time, now
         self._evidence[:] = 0
         return True
 

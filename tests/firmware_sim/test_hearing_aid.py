@@ -114,6 +114,12 @@ def test_a_pause_and_a_borderline_sound_switch_nothing():
     assert len(followed((40, 1, -30), *[(20, 0.7, -30), (20, 0.3, -30)] * 30)) == 1
 
 
+def test_a_mistaken_switch_is_not_repeated_but_a_real_change_is_followed():
+    *mistake, (time, scene) = followed(*[(60, 1, -30), (14, 0, -30)] * 10, (40, 0, -30))
+    assert [name for _, name in mistake] == ["music", "noise", "music"]
+    assert scene == "noise" and time < 188
+
+
 def test_music_outlasts_a_soft_passage_but_not_a_long_hush_or_a_stop():
     def ends(*spell):
         return [time - 10 for time, _ in followed((40, 1, -30), spell, (40, 1, -30))[1:2]]
