@@ -5,6 +5,7 @@ between the two halves of one clip.
 """
 
 from collections.abc import Iterable
+from functools import cache
 
 import numpy as np
 import scipy.fft
@@ -18,23 +19,38 @@ _SHORTEST = 12  # frames; more than the longest lag
 _SHRINKAGE = 0.1
 
 
+@cache
+def _cosines(bands: int) -> Array:
+    return np.array(scipy.fft.dct(np.eye(bands), norm="ortho")[:, :_CEPSTRA], np.float32)
+
+
+def _mean(rows: Array) -> Array:
+    """Over time. As a product, it is several times faster than `mean` on such small arrays."""
+    return np.asarray(np.full(len(rows), 1 / len(rows), np.float32) @ rows)
+
+
+def _spread(series: Array) -> Array:
+    return np.asarray(10 * np.log1p(np.sqrt(_mean(np.square(series - _mean(series))))))
+
+
 def _change(series: Array, lag: int) -> Array:
-    return np.asarray(20 * np.log1p(np.abs(series[lag:] - series[:-lag]).mean(axis=0)))
+    return np.asarray(20 * np.log1p(_mean(np.abs(series[lag:] - series[:-lag]))))
 
 
 def statistics(frames: Array) -> Array:
     """The spectrum when loud, quiet and on average, and how fast it changes; all in like units."""
-    frames = np.resize(frames, (max(len(frames), _SHORTEST), frames.shape[1])).astype(np.float32)
-    count = len(frames)
-    by_level = frames[np.argsort(frames.mean(axis=1))]
-    cepstra = scipy.fft.dct(frames, norm="ortho")[:, :_CEPSTRA]
+    count = max(len(frames), _SHORTEST)
+    frames = frames[np.arange(count) % len(frames)].astype(np.float32)
+    by_level = frames[np.argsort(_mean(frames.T))]
+    cepstra = frames @ _cosines(frames.shape[1])
     return np.concatenate(
         [
-            frames.mean(axis=0),
-            by_level[: count // 4].mean(axis=0),
-            by_level[-(count // 4) :].mean(axis=0),
+            _mean(frames),
+            _mean(by_level[: count // 4]),
+            _mean(by_level[-(count // 4) :]),
             *np.sort(frames, axis=0)[[count // 10, count * 9 // 10]],
-            *(10 * np.log1p(series.std(axis=0)) for series in (frames, cepstra)),
+            _spread(frames),
+            _spread(cepstra),
             *(_change(frames, lag) for lag in (1, 4)),
             *(_change(cepstra, lag) for lag in (1, 2, 4, 8)),
         ]
