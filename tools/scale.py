@@ -1,4 +1,4 @@
-"""Every command and Python call, on small and large inputs. It needs 15 GB in the runs' folder."""
+"""Every command and Python call, on small and large inputs. It needs a microphone and 15 GB."""
 
 import os
 import shutil

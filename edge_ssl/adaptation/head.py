@@ -44,15 +44,18 @@ def _labelled(memory: Memory, classes: int, doubt: float, weight: Array | float)
 
 
 def _blends(known: References) -> tuple[Array, Array]:
-    """Each reference moved toward two others, and the weights of those blends.
+    """Each reference moved toward another, and the weights of those blends.
 
     References are training clips, so they are clearer cases than any that a device hears. A new
     class that only had to avoid them would take every doubtful sound of the old classes.
     """
-    rng, own = np.random.default_rng(0), np.tile(np.flatnonzero(known.labels >= 0), 2)
-    share = rng.random((len(own), 1), np.float32) / 2
-    blends = known.embeddings[own] * (1 - share) + known.embeddings[rng.permutation(own)] * share
-    return blends.round().astype(np.uint8), BLEND_WEIGHT / 2 * _class_shares(known.labels)[own]
+    own = np.flatnonzero(known.labels >= 0)
+    # Multiples of irrational numbers scatter as well as NumPy's generator, which takes 3 MB.
+    share, order = (np.arange(len(own), dtype=np.float32) * root % 1 for root in (2**0.5, 3**0.5))
+    blends = known.embeddings[own]
+    for blend, other, part in zip(blends, own[order.argsort()], share / 2, strict=True):
+        blend[:] = np.rint(blend * (1 - part) + known.embeddings[other] * part)
+    return blends, BLEND_WEIGHT * _class_shares(known.labels)[own]
 
 
 def _fit(start: Head, parts: list[Examples], scale: float, free: slice, pull: float) -> Fitting:

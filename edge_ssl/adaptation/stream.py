@@ -33,7 +33,10 @@ class Window:
 
 
 class AdaptiveStream(Stream):
-    """With `learning` off, it learns from people alone. With `working` off, updates wait."""
+    """With `learning` off, it learns from people alone. With `working` off, updates wait.
+
+    Only a `teachable` stream keeps its `recent` windows, which take a megabyte.
+    """
 
     engine: Engine
 
@@ -44,10 +47,11 @@ class AdaptiveStream(Stream):
         *,
         gate_db: float | None = GATE_DB,
         learning: bool = True,
+        teachable: bool = True,
     ) -> None:
         super().__init__(Engine(adapter.model), sample_rate, gate_db=gate_db)
         self.adapter, self.learning, self.working = adapter, learning, True
-        self.recent: deque[Window] = deque(maxlen=RECENT_WINDOWS)
+        self.recent: deque[Window] = deque(maxlen=RECENT_WINDOWS * teachable)
         self.frames: deque[Array] = deque(maxlen=adapter.model.window_steps)
         self.shown: deque[Array] = deque(maxlen=SHOWN_STEPS)  # as `frames`, but silence counts too
         self._offsets_db = adapter.state.offsets_db

@@ -11,7 +11,7 @@ import numpy as np
 import soundfile
 
 from edge_ssl.arrays import Array
-from edge_ssl.audio.samples import Resampler, check_rate, to_mono
+from edge_ssl.audio.samples import BLOCK_SAMPLES, Resampler, check_rate, to_mono
 from edge_ssl.errors import EdgeSSLError, needs_extra
 
 AV_SUFFIXES = {".m4a", ".aac", ".mp4", ".webm"}
@@ -19,7 +19,6 @@ SUFFIXES = AV_SUFFIXES | {
     *(".wav", ".wave", ".rf64", ".w64", ".flac", ".ogg", ".oga", ".opus"),
     *(".mp3", ".aif", ".aiff", ".aifc", ".au", ".caf"),
 }
-BLOCK_SAMPLES = 1 << 17
 
 
 class AudioError(EdgeSSLError):

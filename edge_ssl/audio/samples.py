@@ -7,6 +7,7 @@ from edge_ssl.arrays import Array
 from edge_ssl.errors import EdgeSSLError
 
 FULL_SCALE = 32768
+BLOCK_SAMPLES = 1 << 16  # the most that is converted at once
 MAX_CHANNELS = 64
 MIN_RATE, MAX_RATE = 1_000, 768_000
 _NOTHING = np.zeros(0, np.float32)
@@ -74,7 +75,6 @@ class Intake:
         self._made = self.received = 0
 
     def push(self, block: Array) -> Array:
-        block = np.asarray(block)
         if (form := (block.dtype, block.ndim, block.shape[1:])) != self._form:
             # Bad samples are refused at once, and blocks of two forms are never joined.
             mono = np.concatenate((self._release(), to_mono(block)))

@@ -51,7 +51,11 @@ def hearing_aid(
                 f"There is no program {program!r}. Use {', '.join(chosen.programs)}."
             )
         rate = file.sample_rate
-        stream = AdaptiveStream(adapter, rate) if adapter else Stream(Engine(parts), rate)
+        stream = (
+            AdaptiveStream(adapter, rate, teachable=False)
+            if adapter
+            else Stream(Engine(parts), rate)
+        )
         aid = HearingAid(stream, fitting_db, chosen, program)
         render(aid, file, output)
     for switch in aid.switches:

@@ -126,7 +126,7 @@ def listen(
             gating = gate_db if gate else None
             if adapter:
                 stream = AdaptiveStream(
-                    adapter, source.sample_rate, gate_db=gating, learning=saving
+                    adapter, source.sample_rate, gate_db=gating, learning=saving, teachable=web
                 )
                 outputs += [_open_page(stack, stream, saving, host, port)] if web else []
             else:

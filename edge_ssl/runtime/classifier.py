@@ -4,10 +4,8 @@ from collections.abc import Iterable
 from os import PathLike
 from pathlib import Path
 
-import numpy as np
-
 from edge_ssl.arrays import Array
-from edge_ssl.audio.decode import BLOCK_SAMPLES, open_audio
+from edge_ssl.audio.decode import open_audio
 from edge_ssl.model import Model
 from edge_ssl.runtime.decision import GATE_DB, Decision
 from edge_ssl.runtime.engine import Engine
@@ -31,9 +29,7 @@ class Classifier:
 
     def classify(self, samples: Array, sample_rate: float) -> Decision:
         """One decision for a whole clip."""
-        samples = np.atleast_1d(samples)
-        starts = range(0, len(samples), BLOCK_SAMPLES)
-        return self._classify((samples[at : at + BLOCK_SAMPLES] for at in starts), sample_rate)
+        return self._classify([samples], sample_rate)
 
     def classify_file(
         self, path: str | PathLike[str], start: float | None = None, end: float | None = None

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 
 from edge_ssl.arrays import Array
-from edge_ssl.audio.samples import FULL_SCALE, Intake
+from edge_ssl.audio.samples import BLOCK_SAMPLES, FULL_SCALE, Intake
 from edge_ssl.errors import EdgeSSLError
 from edge_ssl.frontend.frames import round_to_int16
 from edge_ssl.labels import SILENCE
@@ -51,6 +51,9 @@ class Stream:
 
     def push(self, block: Array) -> list[Decision]:
         """The decisions that these samples complete."""
+        if (block := np.asarray(block)).ndim and len(block) > BLOCK_SAMPLES:
+            starts = range(0, len(block), BLOCK_SAMPLES)  # so that it is never copied whole
+            return [one for at in starts for one in self.push(block[at : at + BLOCK_SAMPLES])]
         return self._take(self._intake.push(block))
 
     def flush(self) -> list[Decision]:

@@ -5,7 +5,8 @@ from pathlib import Path
 
 import soundfile
 
-from edge_ssl.audio.decode import BLOCK_SAMPLES, AudioFile
+from edge_ssl.audio.decode import AudioFile
+from edge_ssl.audio.samples import BLOCK_SAMPLES
 from edge_ssl.files import replacing
 from edge_ssl.progress import progress
 from firmware_sim.hearing_aid.aid import HearingAid

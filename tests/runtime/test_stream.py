@@ -76,6 +76,7 @@ def test_a_short_sound_decides_a_mostly_silent_clip(classifier):
     [
         (np.zeros(0), RATE, "no samples"),
         (np.zeros((2, RATE)), RATE, "shaped"),
+        (np.float32(0), RATE, "shaped"),
         (np.zeros(RATE), 0, "sample rate"),
         (sound("bird") * 32768, RATE, "within 1"),
     ],
