@@ -1,6 +1,7 @@
 """Updates of the head, and the guard that judges them on the model's labelled references."""
 
 from collections.abc import Generator
+from dataclasses import replace
 
 import numpy as np
 
@@ -14,7 +15,7 @@ RIDGE, NEW_CLASS_RIDGE = 0.07, 0.007  # the pull back toward where a fit starts
 PSEUDO_WEIGHT, TAUGHT_WEIGHT, BLEND_WEIGHT = 0.2, 6.0, 10.0
 # Label smoothing. A correction must clear `unknown`; a new class must not take over.
 PSEUDO_DOUBT, CORRECTION_DOUBT, NEW_CLASS_DOUBT = 0.1, 0.0, 0.12
-NEW_CLASS_THRESHOLD = np.float32(0.5)  # its scores are modest on purpose
+TAUGHT_THRESHOLD = np.float32(0.5)  # what a few windows teach gets modest scores elsewhere
 LOST_ON_AVERAGE, LOST_BY_ONE_CLASS = 0.01, 0.1
 STEPS, _STEPS_AT_ONCE, DIRECTIONS = 24, 8, 48
 
@@ -27,7 +28,7 @@ def with_class(head: Head) -> Head:
     return Head(
         np.column_stack([head.weights, head.weights.mean(axis=1)]),
         np.append(head.bias, head.bias.mean()),
-        np.append(head.thresholds, min(head.thresholds.min(), NEW_CLASS_THRESHOLD)),
+        np.append(head.thresholds, min(head.thresholds.min(), TAUGHT_THRESHOLD)),
     )
 
 
@@ -110,6 +111,10 @@ def refit(model: Model, classes: int, heard: Memory, taught: Memory) -> Fitting:
         _labelled(taught[taught.labels < old], old, CORRECTION_DOUBT, TAUGHT_WEIGHT),
     ]
     head = yield from _fit(model.head, parts, scale, slice(None), RIDGE)
+    corrected = np.isin(range(old), taught.labels)
+    head = replace(
+        head, thresholds=head.thresholds.clip(0, np.where(corrected, TAUGHT_THRESHOLD, 1))
+    )
     if classes == old:
         return head
     parts = [unchanged(head, *rows, classes) for rows in (references, _blends(known))]
