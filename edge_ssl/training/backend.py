@@ -8,7 +8,7 @@ from edge_ssl.quiet import quiet
 
 os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
 if platform.machine() in ("x86_64", "AMD64"):
-    # TensorFlow leaves oneDNN off on processors without AVX-512, where it still saves a quarter.
+    # TensorFlow leaves oneDNN off without AVX-512, but there too it takes a quarter off a step.
     os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "1")
 with quiet():
     import keras
