@@ -17,7 +17,10 @@ from tools.common import parser, show, trained
 from tools.mixing import RATE, Sources, at_level, samples
 
 Change = Callable[[np.ndarray], np.ndarray]
-_MACHINES = ("air_conditioner", "engine_idling", "drilling", "jackhammer")
+_MACHINES = (
+    *("air_conditioner", "engine_idling", "drilling", "jackhammer"),
+    *("washing_machine", "vacuum_cleaner", "engine", "wind", "train"),
+)
 _TELEPHONE = signal.butter(4, [300, 3400], "bandpass", fs=RATE, output="sos")
 
 
@@ -127,9 +130,10 @@ def new_class(data: Path, runs: Path, label: str) -> dict:
 
 
 def constant_sounds(data: Path) -> dict:
-    """Each machine of fold 1 that sets `everyday` off runs for 45 minutes, and is then replayed."""
+    """Each machine that sets `everyday` off runs for 45 minutes, and is then replayed."""
     model, results = read_streaming("everyday"), []
     rows = datasets.read_table(data / "urbansound8k/splits/fold1-test.csv")
+    rows += datasets.load_rows(data / "esc40", "34")
     machines = {row.recording: row for row in rows if row.label in _MACHINES}
     barks = [samples(path) for path in Sources(data, test=True).esc("dog_bark")]
 
@@ -141,12 +145,14 @@ def constant_sounds(data: Path) -> dict:
         return min(busy, 1), np.mean([bool(detect(x, RATE, only="dog_bark")) for x in mixed])
 
     for row in machines.values():
-        hum = at_level(samples(row.path), -35)
+        hum = at_level(np.trim_zeros(samples(row.path)), -35)
         if (before := heard(model, hum))[0]:
             after = heard(adapted(model, [np.resize(hum, 45 * 60 * RATE)]), hum)
             names = ("busy_before", "barks_before", "busy_after", "barks_after")
             results.append(dict(zip(names, (*before, *after), strict=True)))
-    return {"machines": len(machines), "set_it_off": len(results), **mean(results)}
+    silenced = sum(not one["busy_after"] for one in results)
+    counts = {"machines": len(machines), "set_it_off": len(results), "silenced": silenced}
+    return counts | mean(results)
 
 
 def mean(results: list[dict]) -> dict:

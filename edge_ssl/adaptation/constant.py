@@ -9,12 +9,20 @@ from collections.abc import Sequence
 import numpy as np
 
 from edge_ssl.arrays import Array
+from edge_ssl.labels import label_key
 
 CONSTANT_MINUTES, REMEMBERED_MINUTES = 30, 24 * 60
 CONSTANT_WINDOWS = 64  # remembered for each source
-STEADY_DB = (-2.0, 9.0)  # how far above its own floor a steady sound's bands lie
 STANDS_OUT_DB = 12.0
+STEADY_DB = (-2.0, STANDS_OUT_DB)  # how far above its own floor a steady sound's bands lie
+SURE_ALARM = 0.7  # the score from which a steady sound is an alarm that nobody has answered
 _FLOOR_PERCENTILE = 10
+
+
+def is_alarm(classes: Sequence[str], scores: Array) -> bool:
+    """A bell or a horn can be as steady as a hum, and must be heard however long it rings."""
+    sure = (label_key(classes[label]).split() for label in np.flatnonzero(scores >= SURE_ALARM))
+    return any({"alarm", "siren"}.intersection(words) for words in sure)
 
 
 def floor_db(levels_db: Sequence[Array]) -> Array:

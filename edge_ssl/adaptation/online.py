@@ -33,16 +33,19 @@ class OnlineLearning(Output):
         self._adapter, self._engine, self._source = adapter, engine, source
         self._named: list[Window] = []
         self._since_named = 0
-        self._levels_db: list[Array] = []  # of this minute's steps
+        self._levels_db: list[Array] = []  # of this minute, one in every few steps
         self._constant: list[tuple[float, Window]] = []  # of this minute, each with its score
-        self._minute_steps = round(60 / adapter.base.frontend.step_seconds)
+        self._steps = 0
+        self._minute_levels = round(60 / adapter.base.frontend.step_seconds / _SPACING_STEPS)
         engine.use(adapter.model_for(source))
 
     def step(self, step: Step) -> None:
         adapter = self._adapter
         if adapter.self_training:
             self._watch_classes(step)
-            if not adapter.base.head.exclusive:  # there, a constant sound is some class too
+            self._steps += 1
+            # To an exclusive model, a constant sound is some class too.
+            if not (adapter.base.head.exclusive or self._steps % _SPACING_STEPS):
                 self._watch_background(step)
         adapter.work()
         if self._engine.model is not (model := adapter.model_for(self._source)):
@@ -67,14 +70,14 @@ class OnlineLearning(Output):
     def _watch_background(self, step: Step) -> None:
         adapter, base = self._adapter, self._adapter.base
         self._levels_db.append(level_db(step, base))
-        if step.scores is not None:
+        if step.scores is not None and not constant.is_alarm(step.model.classes, step.scores):
             shares = step.scores / step.model.head.event_thresholds
             if shares[best := int(shares.argmax())] >= RELEASE:
                 embedding, spectrum = remembered(step, base)
                 floors_db = adapter.state.place(self._source).floors_db
                 if constant.is_constant(spectrum[None], floors_db)[0]:
                     self._constant.append((step.scores[best], (-1, embedding, spectrum)))
-        if len(self._levels_db) == self._minute_steps:
+        if len(self._levels_db) == self._minute_levels:
             top = sorted(self._constant, key=lambda pair: pair[0])[-CONSTANT_PER_MINUTE:]
             windows = _memory([window for _, window in top]) if top else Memory.empty(base)
             adapter.end_minute(self._source, constant.floor_db(self._levels_db), windows)
