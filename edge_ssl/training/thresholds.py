@@ -9,6 +9,7 @@ LOWEST, HIGHEST = 0.1, 0.995
 # The bank has no labels, and what scores beyond these odds in it is mostly the class itself. They
 # are divided by the root of the chance, which gives 0.7 at the default rate.
 SURE_ODDS = 0.04
+TRUSTED_COUNT = 3  # with so many negatives beyond it, an estimate counts as much as those odds
 KEPT_RIGHT = 0.85  # the share of an exclusive model's right answers that escape `unknown`
 HIGHEST_UNKNOWN = 0.7  # so that an easy validation set does not make a model that gives up
 
@@ -28,10 +29,11 @@ def unknown_thresholds(truth: Array, scores: Array) -> Array:
 
 
 def threshold_at(logits: Array, chance: float) -> float:
-    """The score that this share of the negatives reaches."""
+    """The score that this share of the negatives reaches, or more where few of them back it."""
     edge = np.quantile(logits, 1 - max(TAIL, min(chance, 1)))
     # The median excess is not moved by a few true sounds among the negatives.
     halving = np.median(logits[logits >= edge] - edge)
     logit = edge + halving * np.log2(max(TAIL / chance, 1))
-    logit = min(logit, np.log(SURE_ODDS / np.sqrt(min(chance, TAIL))))
+    sure, expected = np.log(SURE_ODDS / np.sqrt(min(chance, TAIL))), chance * len(logits)
+    logit = sure - max(sure - logit, 0) * expected / (expected + TRUSTED_COUNT)
     return float(sigmoid(np.array(logit)).clip(LOWEST, HIGHEST))

@@ -122,7 +122,7 @@ def make_trials(
     parts = [[*heard, guessed[clips], corpus.groups[clips]]]
 
     if classes > 1:  # pairs come from the first fold, and test nothing
-        spare = sounding & (np.resize(folds, len(sounding)) == 0)
+        spare = sounding & (np.pad(folds, (0, len(own) - len(folds))) == 0)
         pairs = _draw(batches.labelled, spare, 2 * round(PAIRED_SHARE * count), rng).reshape(-1, 2)
         present, first = answers[pairs, :classes].max(axis=1), pairs[:, 0]
         heard = room.hear(corpus.store, pairs, present, 1 - present, folds[first])

@@ -82,6 +82,13 @@ def test_a_threshold_is_reached_as_rarely_as_asked(chance):
     assert chance / 2 < reached < chance * 2
 
 
+def test_few_negatives_cannot_justify_a_low_threshold():
+    logits = np.random.default_rng(0).logistic(-10, 1, 200_000)
+    chance = 3e-4
+    assert threshold_at(logits, chance) < 0.2
+    assert threshold_at(logits[:2000], chance) > 0.5
+
+
 def test_the_report_of_forty_classes_fits_a_phone_and_finds_the_wrong_label(shared, tmp_path, page):
     rows = [row for row in datasets.load_rows(shared / "esc40") if row.fold == "1"]
     clips = [datasets.Clip(row.path, row.label, row.recording) for row in rows[::2]]
