@@ -12,7 +12,7 @@ from tools.hearing_mixer import SCENES, Mixer, TrainingMixer
 from tools.hearing_recordings import for_tests, for_training_and_tuning
 from tools.mixing import RATE
 
-TRAINING_CLIPS, TEST_CLIPS, STEPS = 7000, 600, 4000
+TRAINING_CLIPS, TEST_CLIPS, STEPS = 14_000, 600, 9000
 LIMITS = (
     "Its scenes are mixed by a script, from read speech, recorded noise and music, babble, and "
     "generated music, machines, hum and playgrounds, in simulated rooms. Speech in noise means 0 "

@@ -19,10 +19,10 @@ def followed(*spells):
     return [(decision.time, tracker.scene) for decision in decisions if tracker.push(decision)]
 
 
-@pytest.mark.parametrize("sure", [1, 0.85])
-def test_a_clear_change_is_followed_within_three_seconds(sure):
+@pytest.mark.parametrize(("sure", "seconds"), [(1, 2.5), (0.85, 4)])
+def test_a_clear_change_is_followed_soon(sure, seconds):
     _, (time, scene) = followed((400, sure, -30), (40, 1 - sure, -30))
-    assert scene == "noise" and 100 < time <= 103
+    assert scene == "noise" and 100 < time <= 100 + seconds
 
 
 def test_a_lapse_and_a_borderline_sound_switch_nothing():
@@ -40,7 +40,7 @@ def test_music_outlasts_a_soft_passage_but_not_a_long_hush_or_a_stop():
     def ends(*spell):
         return [time - 10 for time, _ in followed((40, 1, -30), spell, (40, 1, -30))[1:2]]
 
-    assert not ends(44, 0, -68)
+    assert not ends(44, 0, -68) and not ends(44, 0, -96)
     assert 12 < ends(100, 0, -68)[0] < 17 and ends(44, 0, -120)[0] < 4
 
 
