@@ -13,29 +13,26 @@ from edge_ssl.training.thresholds import threshold_at
 from edge_ssl.training.trials import Trials
 
 POSITIVE_SHARE = 0.015  # of a class's loss
-L2 = 1.2e-4
+LONE_POSITIVE_SHARE = 0.022  # of an only class's, whose scores no contest lifts
+L2 = 6e-5
 CONTEST_WEIGHT = 1.0  # of the loss that ranks the classes of whole clips
-DIMENSIONS, WHITENING = 320, 0.25
+DIMENSIONS, WHITENING = 160, 0.35
 NAMED_CHANCE = 0.005  # that another sound passes a class's `unknown` threshold
 CURVE_RATES = (0.1, 0.3, 1, 3, 10, 30, 100)  # false events an hour
 _AT_ONCE = 2000  # rows, as floats
 
 
-def _components(rows: Array, directions: Array, whitening: float) -> Array:
-    """The main ones within `directions`, scaled part of the way to equal variance."""
-    centred = rows @ directions
-    variances, axes = np.linalg.eigh((centred.T @ centred).astype(float) / len(rows))
-    variances, axes = variances[-DIMENSIONS:], axes[:, -DIMENSIONS:]
-    scales = (variances + 1e-4 * variances[-1]) ** -whitening
-    return np.asarray(directions @ axes * scales / np.sqrt(variances @ scales**2), np.float32)
-
-
 def _basis(rows: Array, pretrained: Pretrained | None) -> Array:
-    """For centred rows. Few examples go furthest in the directions that pretraining has used."""
-    if not pretrained:
-        return _components(rows, np.eye(rows.shape[1], dtype=np.float32), WHITENING)
-    kernels = (pretrained.weights[f"{name}/kernel"] for name in ("embedding", "scores"))
-    return _components(rows, np.hstack([_components(rows, k, WHITENING) for k in kernels]), 0)
+    """The centred rows' main components, scaled part of the way to equal variance.
+
+    Few examples go furthest in the directions that pretraining has used to name mixed sounds.
+    """
+    directions = pretrained.weights["scores/kernel"] if pretrained else np.eye(rows.shape[1])
+    rows = rows @ directions
+    variances, axes = np.linalg.eigh((rows.T @ rows).astype(float) / len(rows))
+    variances, axes = variances[-DIMENSIONS:], axes[:, -DIMENSIONS:]
+    scales = (variances + 1e-4 * variances[-1]) ** -WHITENING
+    return np.asarray(directions @ axes * scales / np.sqrt(variances @ scales**2), np.float32)
 
 
 class Detector:
@@ -77,12 +74,10 @@ class Detector:
         return np.asarray(self._rows @ probe[:-1] + probe[-1])
 
     def _fit(self, rows: Array, clips: Array) -> Array:
+        positive = POSITIVE_SHARE if self._absent.shape[1] > 1 else LONE_POSITIVE_SHARE
         present, absent = (
             share * answers[rows] / np.maximum(answers[rows].sum(axis=0), 1)
-            for answers, share in (
-                (self._trials.present, POSITIVE_SHARE),
-                (self._absent, 1 - POSITIVE_SHARE),
-            )
+            for answers, share in ((self._trials.present, positive), (self._absent, 1 - positive))
         )
         contest = self._clips[clips], CONTEST_WEIGHT * self._targets[clips]
         return fit_detectors(self._rows[rows], present, absent, *contest, L2)
