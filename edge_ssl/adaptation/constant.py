@@ -21,7 +21,7 @@ _FLOOR_PERCENTILE = 10
 
 def is_alarm(classes: Sequence[str], scores: Array) -> bool:
     """A bell or a horn can be as steady as a hum, and must be heard however long it rings."""
-    sure = (label_key(classes[label]).split() for label in np.flatnonzero(scores >= SURE_ALARM))
+    sure = (label_key(name).split() for name in np.array(classes)[scores >= SURE_ALARM])
     return any({"alarm", "siren"}.intersection(words) for words in sure)
 
 
