@@ -61,7 +61,7 @@ def test_a_detector_that_hears_none_of_its_classes_changes_nothing(model, tmp_pa
         (replace(deaf, bias=np.float32([3, -9, 3])), ["quiet", "bird"]),
     ):
         aid = aid_of(Classifier(replace(model, head=head)), tmp_path)
-        aid(hiss(8, 0.03))
+        aid(hiss(12, 0.03))
         assert [switch.scene for switch in aid.switches] == scenes
 
 
