@@ -8,12 +8,9 @@ import numpy as np
 from edge_ssl.arrays import Array
 from edge_ssl.runtime.stream import Step, Stream
 from firmware_sim.hearing_aid.fitting import Audiogram
-from firmware_sim.hearing_aid.noise import SEGMENT_FRAMES
-from firmware_sim.hearing_aid.path import AudioPath
+from firmware_sim.hearing_aid.path import FRAMES_AT_ONCE, AudioPath
 from firmware_sim.hearing_aid.programs import Programs
 from firmware_sim.hearing_aid.scenes import SceneTracker
-
-_CONTROL_FRAMES = 2 * SEGMENT_FRAMES  # how often the classifier may change the program
 
 
 @dataclass(frozen=True)
@@ -47,7 +44,7 @@ class HearingAid:
         self.switches = [self._switch(0.0)]
         first = programs.programs[self.switches[0].program]
         self.path = AudioPath(self.sample_rate, ears, programs.device, first, link=link)
-        self._period = _CONTROL_FRAMES * self.path.hop
+        self._period = FRAMES_AT_ONCE * self.path.hop  # how often the program may change
         self._waiting: list[Array] = []
 
     def __call__(self, block: Array) -> Array:

@@ -44,7 +44,7 @@ class Gains:
         self._most_power = 10 ** ((device.limit_dbfs + _OVERLOAD_DB) / 10)
         followed = 1 if link else len(ears)
         self._compressor = Compressor(followed, 1000 * frame_seconds)
-        self.noise_reducer = NoiseReducer(followed, len(hertz))
+        self._noise_reducer = NoiseReducer(followed, len(hertz))
         self.program = self._goal = program
         self._from = self._to = self._now = _faded_settings(program)
         self._faded_frames = 0
@@ -57,7 +57,7 @@ class Gains:
         bands_db = gain_db - self._compressor(levels + self._device.full_scale_db_spl, *compression)
         bands_db[..., :1] -= low_cut_db
         gains = amplitude(np.tensordot(bands_db.astype(np.float32), self._shares.T, 1))
-        gains *= np.maximum(self.noise_reducer(powers), amplitude(-noise_reduction_db))
+        gains *= np.maximum(self._noise_reducer(powers), amplitude(-noise_reduction_db))
         gains = gains * self._fitting
         overload = (powers * gains**2).sum(axis=2, keepdims=True) / self._most_power
         return np.asarray(gains / np.sqrt(np.maximum(overload, 1)))

@@ -23,22 +23,25 @@ class NoiseReducer:
         self._means = np.zeros((_FLOOR_SEGMENTS, ears, bins), np.float32)
         self._frames = 0
 
-    @property
-    def frames_left(self) -> int:
-        """In the present segment. One call takes no more than this."""
-        return SEGMENT_FRAMES - self._frames % SEGMENT_FRAMES
-
     def __call__(self, powers: Array) -> Array:
         """Powers `(frames, ears, bins)` to gains between 0 and 1."""
+        ends = range(self._frames_left, len(powers), SEGMENT_FRAMES)
+        return np.concatenate([*map(self._within_a_segment, np.split(powers, ends))])
+
+    @property
+    def _frames_left(self) -> int:
+        return SEGMENT_FRAMES - self._frames % SEGMENT_FRAMES
+
+    def _within_a_segment(self, powers: Array) -> Array:
         count, inputs = len(powers), np.concatenate((self._smooth, powers))
         smooth = np.tensordot(_SMOOTHING[:count, : count + 1], inputs, 1)
         gains = smooth / (smooth + _HALVED_AT * self._floor)
         self._smooth = smooth[-1:]
         mean = self._means[self._frames // SEGMENT_FRAMES % _FLOOR_SEGMENTS]
-        if self.frames_left == SEGMENT_FRAMES:
+        if self._frames_left == SEGMENT_FRAMES:
             mean[:] = 0
         mean += powers.sum(axis=0) / SEGMENT_FRAMES
-        if count == self.frames_left:
+        if count == self._frames_left:
             self._floor = self._means.min(axis=0)
         self._frames += count
         return np.asarray(gains)

@@ -12,6 +12,7 @@ from firmware_sim.hearing_aid.limiter import CELL_SECONDS, Limiter
 from firmware_sim.hearing_aid.programs import Device, Program
 
 HOP_CELLS, OVERLAP = 8, 4
+FRAMES_AT_ONCE = 96  # which stay in the processor's cache
 _LOUDEST_SAMPLE = 16
 
 
@@ -53,7 +54,7 @@ class AudioPath:
         made = [self._output]
         while self._input.shape[1] >= len(self._window):
             frames = sliding_window_view(self._input, len(self._window), axis=1)[:, :: self.hop]
-            frames = frames.swapaxes(0, 1)[: self.gains.noise_reducer.frames_left]
+            frames = frames.swapaxes(0, 1)[:FRAMES_AT_ONCE]
             made.append(self._limiter(self._filter(frames)))
             self._input = self._input[:, len(frames) * self.hop :]
         ready, self._output = np.hsplit(np.hstack(made), [len(block)])
