@@ -11,10 +11,10 @@ from torch import Tensor
 
 from edge_ssl.frontend.settings import UNITS_PER_DOUBLING
 from edge_ssl.training.steady import steady_sound
-from tools.everyday import corpus
 from tools.everyday.classes import CLASSES, MACHINES, STEADY
-from tools.everyday.corpus import Corpus
+from tools.pretrain import corpus
 from tools.pretrain.batches import peak_db
+from tools.pretrain.corpus import Corpus
 from tools.pretrain.dice import seed_with
 from tools.pretrain.lessons import GROUP, Course, Lessons
 from tools.pretrain.scenes import RATE, SAMPLES, Composer

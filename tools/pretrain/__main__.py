@@ -1,14 +1,10 @@
-"""Pretrain the shipped encoders. Each stage resumes where it stopped. See docs/pretraining.md."""
+"""Pretrain the shipped encoders. See docs/pretraining.md."""
 
 import argparse
 import subprocess
 from pathlib import Path
 
 import numpy as np
-
-from edge_ssl.training.architectures import ARCHITECTURES
-
-STEPS = {"wide": 14_000, "compact": 12_000}
 
 
 def clone(options: argparse.Namespace) -> None:
@@ -29,29 +25,17 @@ def gather(options: argparse.Namespace) -> None:
     np.savez_compressed(options.work / "yamnet.npz", **yamnet)
 
 
-def _course(options: argparse.Namespace):
+def distil(options: argparse.Namespace) -> None:
     import torch
 
+    from tools.pretrain.distil import distil
     from tools.pretrain.lessons import Course
 
-    torch.set_num_threads(1)  # a core for each process is faster, and gives one result everywhere
+    torch.set_default_device("cuda" if torch.cuda.is_available() else "cpu")
     torch.set_flush_denormal(True)
-    return Course(options.work, options.seed)
-
-
-def lessons(options: argparse.Namespace) -> None:
-    course = _course(options)
-    for number in range(options.shards):
-        course.shard(number)
-
-
-def distil(options: argparse.Namespace) -> None:
-    from tools.pretrain.distil import Schedule, distil
-
-    steps = options.steps or STEPS[options.net]
-    schedule = Schedule(steps, options.rows, options.shards, options.seed)
-    output = options.work / f"{options.net}.npz"
-    distil(_course(options), ARCHITECTURES[options.net], schedule, output)
+    torch.backends.cudnn.benchmark = torch.backends.cuda.matmul.allow_tf32 = True
+    course = Course(options.work, options.seed)
+    distil(course, options.steps, options.rows, options.seed, options.work)
 
 
 def package(options: argparse.Namespace) -> None:
@@ -66,8 +50,7 @@ def main() -> None:
     for stage, job in (
         (clone, "clone the repositories of audio"),
         (gather, "decode the permissive audio, and read the teacher's weights"),
-        (lessons, "have the teacher score scenes, ahead of `distil`"),
-        (distil, "train one encoder"),
+        (distil, "train the encoders, on a GPU if there is one"),
         (package, "write the encoders, the bank and the credits into the package"),
     ):
         stages[stage] = commands.add_parser(stage.__name__, help=job)
@@ -80,12 +63,9 @@ def main() -> None:
         "data", type=Path, help="the folder with urbansound8k/, esc10/, ..."
     )
     stages[gather].add_argument("yamnet", type=Path, help="Google's .tflite file")
-    for stage in (lessons, distil):
-        stages[stage].add_argument("--shards", type=int, default=416, help="of 1,024 scenes")
-        stages[stage].add_argument("--seed", type=int, default=0)
-    stages[distil].add_argument("net", choices=ARCHITECTURES)
-    stages[distil].add_argument("--steps", type=int)
-    stages[distil].add_argument("--rows", type=int, default=128, help="scenes in a batch")
+    stages[distil].add_argument("--seed", type=int, default=0)
+    stages[distil].add_argument("--steps", type=int, default=25_000)
+    stages[distil].add_argument("--rows", type=int, default=1024, help="scenes in a batch")
     options = parser.parse_args()
     options.stage(options)
 

@@ -1,7 +1,8 @@
 """What a student hears of the lessons, and what it is asked to say.
 
-A quarter of a batch has a second scene over the first. YAMNet loses a sound under speech, so
-there the target is the larger of its answers to each, and a student can do better than it.
+Half of a batch has a second scene over the first. YAMNet loses a sound under speech, so there the
+target is the larger of its answers to each, and a student can do better than it. The embedding of
+a sound under speech or music is that of the sound alone.
 """
 
 from typing import NamedTuple
@@ -14,7 +15,7 @@ from tools.pretrain.dice import Dice
 from tools.pretrain.lessons import EMBEDDING_UNIT, GROUP, STORED_DBFS, Lessons
 from tools.pretrain.scenes import FRONT
 
-MIXED_SHARE = 0.25
+MIXED_SHARE = 0.5
 MASKED_DB = 18  # how far under the other scene's peak a scene stops counting
 _ROUNDING_POWER = 2 ** (-124 / UNITS_PER_DOUBLING)  # of int16, in a band of one bin
 
@@ -62,14 +63,17 @@ def mix(first: Tensor, second: Tensor, *answers: tuple[Tensor, Tensor]) -> tuple
     return first + second, *(torch.maximum(a * kept[0], b * kept[1]) for a, b in answers)
 
 
-def draw(pool: Lessons, filled: int, rows: int) -> Batch:
-    dice = Dice(mixed := round(MIXED_SHARE * rows))
+def draw(pool: Lessons, rows: int) -> Batch:
+    dice, filled = Dice(mixed := round(MIXED_SHARE * rows)), len(pool.features)
     # The second scene is speech 40% of the time, and music 30%.
     place = torch.bucketize(dice.uniform()[:, 0], torch.tensor([0.4, 0.7]))
     over = torch.randint(filled // GROUP, (mixed,)) * GROUP + place + 3 * (place == 2)
     chosen = torch.cat([torch.randint(filled, (rows,)), over])
     power = (pool.features[chosen] / UNITS_PER_DOUBLING).exp2()
     embeddings, scores = pool.embeddings[chosen] * EMBEDDING_UNIT, (pool.scores[chosen] / 255) ** 2
+    is_bed = chosen % GROUP < 2
+    embeddings[:mixed] *= (is_bed[:mixed] <= is_bed[rows:])[:, None, None]
+    embeddings[rows:] *= (is_bed[rows:] <= is_bed[:mixed])[:, None, None]
     parts = power, embeddings, scores
     pairs = [(part[:mixed], part[rows:]) for part in parts]
     for part, mixture in zip(parts, mix(*pairs[0], *pairs[1:]), strict=True):

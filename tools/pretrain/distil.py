@@ -1,7 +1,8 @@
-"""Distil YAMNet into an encoder. Seeded, and resumable."""
+"""Distil YAMNet into the encoders, which all learn from the same batches."""
 
 import time
-from dataclasses import dataclass
+from collections.abc import Iterator
+from itertools import count, islice
 from pathlib import Path
 
 import numpy as np
@@ -9,30 +10,15 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from edge_ssl.files import staged
-from edge_ssl.training.architectures import Layer
+from edge_ssl.training.architectures import ARCHITECTURES
 from tools.pretrain import batches
 from tools.pretrain.dice import seed_with
 from tools.pretrain.lessons import EMBEDDING_UNIT, SHARD_SCENES, Course, Lessons
 from tools.pretrain.student import DIMENSIONS, Student
 
-LOSS_WEIGHTS = {"embedding": 1.0, "contrast": 0.1, "length": 0.03, "union": 0.3, "scores": 0.04}
-FIRST_SHARDS, DRAWS_PER_SHARD = 16, 2800  # another shard joins the pool after so many draws
-REPORT_STEPS = 250
-
-
-@dataclass(frozen=True)
-class Schedule:
-    steps: int
-    rows: int  # scenes in a batch
-    shards: int  # of lessons
-    seed: int
-
-    def shards_at(self, step: int) -> int:
-        return min(FIRST_SHARDS + step * self.rows // DRAWS_PER_SHARD, self.shards)
-
-    def rate(self, step: int) -> float:
-        return min((step + 1) / 50, 1 - step / self.steps)
+LOSS_WEIGHTS = {"embedding": 1, "contrast": 0.1, "length": 0.03, "foreground": 0.7, "scores": 0.08}
+POOL_SHARDS, DRAWS_PER_SHARD = 48, 4096  # after so many draws, a fresh shard replaces the oldest
+WARM_UP_STEPS, REPORT_STEPS = 100, 250
 
 
 class Target:
@@ -59,7 +45,7 @@ def losses(said: dict[str, Tensor], target: Tensor, scores: Tensor) -> dict[str,
         "contrast": -(15 * likeness).log_softmax(2).diagonal(0, 1, 2).mean(),
         # A linear head cannot normalize, so embeddings should be of one length already.
         "length": (said["embedding"].square().mean(-1) + 1e-8).log().square().mean(),
-        "union": 1 - functional.cosine_similarity(said["union"], target, dim=-1).mean(),
+        "foreground": 1 - functional.cosine_similarity(said["foreground"], target, dim=-1).mean(),
         "scores": cross_entropy * scores.shape[-1],
     }
 
@@ -73,42 +59,38 @@ def _optimizers(student: Student, steps: int) -> list[torch.optim.Optimizer]:
     ]
 
 
-def distil(course: Course, layers: tuple[Layer, ...], schedule: Schedule, output: Path) -> None:
-    """Write the named weights to `output`. A checkpoint beside it serves the same schedule."""
-    seed_with(schedule.seed)
-    student, done = Student(layers), 0
-    optimizers = _optimizers(student, schedule.steps)
-    checkpoint = output.with_suffix(f".{'-'.join(map(str, vars(schedule).values()))}.pt")
-    if checkpoint.exists():
-        done, *states = torch.load(checkpoint)
-        for part, state in zip([student, *optimizers], states, strict=True):
-            part.load_state_dict(state)
-    size = schedule.shards * SHARD_SCENES
-    pool, filled = Lessons(*(x.new_empty(size, *x.shape[1:]) for x in course.shard(0))), 0
-    first = torch.cat([course.shard(number).embeddings for number in range(FIRST_SHARDS)])
-    target = Target(first.flatten(0, 1) * EMBEDDING_UNIT)
-    started, totals = time.perf_counter(), 0
-    for step in range(done, schedule.steps):
-        while filled < schedule.shards_at(step):
-            for whole, part in zip(pool, course.shard(filled), strict=True):
-                whole[filled * SHARD_SCENES :][:SHARD_SCENES] = part
-            filled += 1
-        seed_with(schedule.seed, 2, step)
-        batch = batches.draw(pool, filled * SHARD_SCENES, schedule.rows)
-        with torch.autocast("cpu", torch.bfloat16):
-            said = student(batch.features)
-        parts = losses(said, target(batch.embeddings), batch.scores)
-        sum(LOSS_WEIGHTS[name] * part for name, part in parts.items()).backward()
+def _batches(course: Course, pool: Lessons, rows: int, seed: int) -> Iterator[batches.Batch]:
+    for number in count(POOL_SHARDS):
+        for whole, fresh in zip(pool, course.shard(number), strict=True):
+            whole[number % POOL_SHARDS * SHARD_SCENES :][:SHARD_SCENES] = fresh
+        seed_with(seed, 2, number)
+        yield from (batches.draw(pool, rows) for _ in range(DRAWS_PER_SHARD // rows))
+
+
+def distil(course: Course, steps: int, rows: int, seed: int, work: Path) -> None:
+    """Write each architecture's named weights into `work`."""
+    pool = Lessons.joined(map(course.shard, range(POOL_SHARDS)))
+    target = Target(pool.embeddings.flatten(0, 1) * EMBEDDING_UNIT)
+    seed_with(seed)
+    students = {name: Student(layers) for name, layers in ARCHITECTURES.items()}
+    optimizers = [one for student in students.values() for one in _optimizers(student, steps)]
+    started, totals = time.perf_counter(), dict.fromkeys(students, 0)
+    for step, batch in enumerate(islice(_batches(course, pool, rows, seed), steps), 1):
+        wanted = target(batch.embeddings), batch.scores
+        for name, student in students.items():
+            with torch.autocast(batch.features.device.type, torch.bfloat16):
+                said = student(batch.features)
+            parts = losses(said, *wanted)
+            sum(LOSS_WEIGHTS[key] * part for key, part in parts.items()).backward()
+            totals[name] += torch.stack(list(parts.values())).detach() / REPORT_STEPS
         for optimizer in optimizers:
-            optimizer.param_groups[0]["lr"] = optimizer.defaults["lr"] * schedule.rate(step)
+            rate = min(step / WARM_UP_STEPS, 1 - step / steps)
+            optimizer.param_groups[0]["lr"] = optimizer.defaults["lr"] * rate
             optimizer.step()
             optimizer.zero_grad()
-        totals += torch.stack(list(parts.values())).detach() / REPORT_STEPS
-        if (step + 1) % REPORT_STEPS == 0:
-            figures = (f"{name} {mean:.4f}" for name, mean in zip(parts, totals, strict=True))
-            print(output.stem, step + 1, f"{time.perf_counter() - started:.0f} s", *figures)
-            states = [part.state_dict() for part in (student, *optimizers)]
-            with staged(checkpoint) as (draft,):
-                torch.save([step + 1, *states], draft)
-            totals = 0
-    np.savez(output, **student.named_arrays())
+        for name in students if step % REPORT_STEPS == 0 else ():
+            figures = (f"{key} {x:.4f}" for key, x in zip(parts, totals[name], strict=True))
+            print(name, step, f"{time.perf_counter() - started:.0f} s", *figures, flush=True)
+            totals[name] = 0
+    for name, student in students.items():
+        np.savez(work / f"{name}.npz", **student.named_arrays())

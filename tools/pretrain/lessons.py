@@ -13,22 +13,23 @@ import torch
 from torch import Tensor
 from torch.nn.functional import normalize
 
-from edge_ssl.files import staged
 from edge_ssl.frontend.frames import float_tables
 from edge_ssl.frontend.settings import Q15, UNITS_PER_DOUBLING
-from tools.pretrain import shards, teacher
+from tools.pretrain import corpus, teacher
 from tools.pretrain.dice import seed_with
 from tools.pretrain.scenes import FRONT, RATE, Composer
 
 SHARD_SCENES = 1024
 GROUP = 16  # of this many scenes, the first is speech and the second is music
-GENERAL_SHARDS = 304  # the later ones are of the street, and of sounds that people listen for
+WANTED_EVERY = 3  # shards: one is of the street, and of sounds that people listen for
+AT_ONCE = SHARD_SCENES if torch.cuda.is_available() else GROUP  # a CPU is fastest in its cache
 WANTED = [  # among YAMNet's classes
     *(10, 11, 13, 20, 38, 42, 65, 66),  # children, screams, laughs, cries, snores, coughs, crowds
-    *(70, 76, 349, 353, 393),  # barks, cats, doorbells, knocks, smoke alarms
+    *(70, 76, 78, 349, 353, 389, 393, 437),  # barks, cats, doorbells, knocks, alarms, glass
     *(301, 302, 310, 321, 337, 346, 390),  # cars, horns, trucks, traffic, engines, sirens
     *(406, 407, 414, 419),  # fans, air conditioning, jackhammers, drills
 ]
+TAKES = 500  # of each generated sound
 TEACHER_DBFS, STORED_DBFS = -24, -12
 EMBEDDING_UNIT = 0.01
 
@@ -59,8 +60,8 @@ def _ends(series: Tensor, length: int) -> Tensor:
 
 
 class Course:
-    def __init__(self, work: Path, seed: int) -> None:
-        self._work, self._seed = work, seed
+    def __init__(self, work: Path, seed: int, takes: int = TAKES) -> None:
+        self._work, self._seed, self._takes = work, seed, takes
         self._yamnet = teacher.Yamnet(work / "yamnet.npz")
 
     def hear(self, sound: Tensor) -> Lessons:
@@ -78,7 +79,7 @@ class Course:
 
     def compose(self, composer: Composer, chosen: Tensor) -> Lessons:
         """Sound numbers `(3, rows)` to a lesson each."""
-        return Lessons.joined(self.hear(composer(part)) for part in chosen.split(GROUP, dim=1))
+        return Lessons.joined(self.hear(composer(part)) for part in chosen.split(AT_ONCE, dim=1))
 
     def _heard(self, composer: Composer, sounds: Tensor) -> Tensor:
         """The share of each sound that the teacher gives to each of its classes."""
@@ -88,21 +89,27 @@ class Course:
     @cached_property
     def _sounds(self) -> tuple[Composer, dict[str, Tensor]]:
         """Long sounds are drawn more often, and those like many others in the corpus less."""
-        samples, lengths, kinds = shards.load(self._work, self._seed)
+        samples, lengths, kinds, _ = corpus.load(self._work, self._takes, self._seed)
         composer = Composer(torch.as_tensor(samples), lengths := torch.as_tensor(lengths))
-        street = torch.as_tensor(kinds == "street")
+        of_kind = {kind: torch.as_tensor(kinds == kind) for kind in set(kinds.tolist())}
+        recorded = ~(of_kind["home"] | of_kind["street"])
         seed_with(self._seed)
-        heard = torch.cat([self._heard(composer, own.nonzero()[:, 0]) for own in (~street, street)])
+        heard = torch.zeros(len(kinds), teacher.CLASSES)
+        heard[recorded] = self._heard(composer, recorded.nonzero()[:, 0])
         # Most of the speech is single words, but what a television gives is sentences.
-        power = torch.as_tensor(0.6 + 0.8 * (kinds == "speech"))
-        weights = ((lengths / RATE).clamp(max=30) ** power).float()
-        general = weights * ~street
-        general *= heard @ (general @ heard + general.sum() / 2000) ** -0.5
-        chances = {kind: general * torch.as_tensor(kinds == kind) for kind in set(kinds)}
+        weights = (lengths / RATE).clamp(max=30) ** (0.6 + 0.8 * of_kind["speech"])
+        general = weights * (heard @ (weights @ heard + weights @ recorded.float() / 2000) ** -0.5)
+        sound, speech, music = (general * of_kind[kind] for kind in ("sound", "speech", "music"))
         wanted = normalize(heard[:, WANTED] * weights[:, None], p=1, dim=0).mean(1)
-        return composer, chances | {"wanted": 0.55 * wanted + 0.45 * street / street.sum()}
+        home, street = (of_kind[kind] / of_kind[kind].sum() for kind in ("home", "street"))
+        return composer, {
+            "sound": 0.92 * sound / sound.sum() + 0.08 * home,
+            "wanted": 0.45 * wanted + 0.3 * street + 0.25 * home,
+            "speech": speech,
+            "music": music,
+        }
 
-    def _make(self, number: int) -> Lessons:
+    def shard(self, number: int) -> Lessons:
         composer, chances = self._sounds
         seed_with(self._seed, 1, number)
 
@@ -110,19 +117,10 @@ class Course:
             return torch.multinomial(chances[kind], count, replacement=True)
 
         chosen = draw("sound", 3 * SHARD_SCENES).view(3, -1, GROUP)
-        if number >= GENERAL_SHARDS:
+        if number % WANTED_EVERY == 0:
             chosen[:2] = draw("wanted", 2 * SHARD_SCENES).view(2, -1, GROUP)
         # Beside the scenes that they lead, voices and music are behind some others.
         for kind, places in (("speech", (0, 0, 1, 0, 1, 2, 2, 3)), ("music", (0, 1, 1, 4))):
             for source, row in zip(places[::2], places[1::2], strict=True):
                 chosen[source, :, row] = draw(kind, chosen.shape[1])
         return self.compose(composer, chosen.flatten(1))
-
-    def shard(self, number: int) -> Lessons:
-        """Kept on disk, so that one process can make them while others learn from them."""
-        path = self._work / f"lessons/{self._seed}-{number:05}.pt"
-        if not path.exists():
-            lessons = self._make(number)
-            with staged(path) as (draft,):
-                torch.save(tuple(lessons), draft)
-        return Lessons(*torch.load(path))

@@ -49,7 +49,7 @@ def _encoder(name: str, work: Path, stretches: Array, card: dict[str, str]) -> s
     layers, rng = ARCHITECTURES[name], np.random.default_rng(0)
     weights = {key: x.astype(np.float32) for key, x in np.load(work / f"{name}.npz").items()}
     for part in ("kernel", "bias"):
-        del weights[f"union/{part}"]
+        del weights[f"foreground/{part}"]
         weights[f"embedding/{part}"] /= np.sqrt(len(weights["embedding/bias"]))
     crops = augment.recolour(rng.choice(stretches, CALIBRATION_CROPS, replace=False), rng)
     encoder = quantize(Stack(layers, weights), crops.clip(-128, 127).round().astype(np.int8))

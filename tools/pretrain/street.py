@@ -102,8 +102,3 @@ def kinds(voices: Sequence[Array], music: Sequence[Array]) -> dict[str, Callable
         "children": partial(crowd, voices, (1.3, 2.1)),
         "busker": partial(busker, music, voices),
     }
-
-
-def street_sound(voices: Sequence[Array], music: Sequence[Array], seed: int, number: int) -> Array:
-    makers, rng = [*kinds(voices, music).values()], np.random.default_rng([seed, 1, number])
-    return synthesis.as_int16(outdoors(rng, makers[number % len(makers)](rng)))

@@ -8,6 +8,7 @@ from torch.nn import functional
 
 from edge_ssl.arrays import Array
 from edge_ssl.training.architectures import INPUT_SCALE, NORM_EPSILON, WINDOW_STEPS, Layer
+from tools.pretrain.teacher import CLASSES
 
 DIMENSIONS = 256  # the main components of the teacher's embedding
 SPATIAL_DROPOUT = 0.01
@@ -30,7 +31,7 @@ class Student(nn.Module):
             self.matrices.append(torch.randn(layer.width, columns) / columns**0.5)
             self.norms.append(nn.BatchNorm2d(layer.width, NORM_EPSILON, momentum=0.02))
             nn.init.constant_(self.norms[-1].weight, 0.3 if layer.shortcut else 1)
-        widths = {"embedding": DIMENSIONS, "union": DIMENSIONS, "scores": 521}
+        widths = {"embedding": DIMENSIONS, "foreground": DIMENSIONS, "scores": CLASSES}
         self.heads = nn.ModuleDict({name: nn.Linear(2 * inputs, n) for name, n in widths.items()})
         nn.init.constant_(self.heads["scores"].bias, -6)
 

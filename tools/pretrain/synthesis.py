@@ -115,7 +115,3 @@ KINDS = (siren, alarm, horn, bell, engine, motor)
 
 def as_int16(sound: Array) -> Array:
     return (sound * (20_000 / np.abs(sound).max())).astype(np.int16)
-
-
-def synthetic_sound(seed: int, number: int) -> Array:
-    return as_int16(KINDS[number % len(KINDS)](np.random.default_rng([seed, number])))

@@ -8,6 +8,7 @@ from torch import Tensor
 from torch.nn import functional
 
 PATCH_FRAMES, WINDOW, HOP, FFT = 96, 400, 160, 512
+CLASSES = 521
 _STRIDED = {0, 3, 7, 11, 23}  # among MobileNet's 27 convolutions, of which the odd are depthwise
 _CONVOLUTIONS = 27
 

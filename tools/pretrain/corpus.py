@@ -8,8 +8,7 @@ import numpy as np
 from joblib import Parallel, delayed
 
 from edge_ssl.arrays import Array
-from tools.everyday import household
-from tools.pretrain import shards, street, synthesis
+from tools.pretrain import household, shards, street, synthesis
 from tools.pretrain.synthesis import RATE, Rng
 
 

@@ -179,7 +179,7 @@ def alarm_clock(rng: Rng) -> Array:
 
 
 def car_horn(rng: Rng) -> Array:
-    """One or two diaphragms, far brighter than the encoders' `horn`."""
+    """One or two diaphragms, far brighter than `horn`."""
     hertz = between(rng, 280, 520) * wander(rng, 0.005)
     ratios = (1, rng.uniform(1.15, 1.3))[: rng.choice([1, 2, 2])]
     chord = sum(tone(rng, hertz * ratio, 24, (0, 0.8), 1) for ratio in ratios)
