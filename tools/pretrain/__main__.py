@@ -64,7 +64,7 @@ def main() -> None:
     )
     stages[gather].add_argument("yamnet", type=Path, help="Google's .tflite file")
     stages[distil].add_argument("--seed", type=int, default=0)
-    stages[distil].add_argument("--steps", type=int, default=25_000)
+    stages[distil].add_argument("--steps", type=int, default=17_500)
     stages[distil].add_argument("--rows", type=int, default=1024, help="scenes in a batch")
     options = parser.parse_args()
     options.stage(options)
