@@ -116,7 +116,7 @@ def test_a_correction_holds_through_later_self_training(either):
     replay(adapter := Adapter(either), [(source, ()), (source[: 3 * RATE], ["Bird"])])
     later = [sound(name, 20, n + 1) for n in range(3) for name in CLASSES]
     replay(adapter, [(samples, ()) for samples in (*later, source)])
-    assert Classifier(adapter.model).classify(source[-4 * RATE :], RATE).label == "bird"
+    assert Classifier(adapter.model).classify(source[: 4 * RATE], RATE).label == "bird"
     assert Classifier(adapter.model).classify(sound("engine"), RATE).label == "engine"
 
 

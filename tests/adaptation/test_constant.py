@@ -19,7 +19,7 @@ def sooner(monkeypatch):
 
 
 def after(model, samples):
-    replay(adapter := Adapter(model), [(np.resize(samples, 7 * 60 * RATE), ())])
+    replay(adapter := Adapter(model), [(np.resize(samples, 12 * 60 * RATE), ())])
     return adapter.model
 
 

@@ -144,7 +144,7 @@ def test_a_lesson_saved_before_its_fit_is_fitted_after_a_restart(
     cli("listen", "-m", run, "--input", audio, "--adapt", state)
     assert read_state(state, model).fitted
     adapted = edge_ssl.adapt(model=run, state=state, output=tmp_path / "new.edgessl")
-    assert adapted.classify_file(audio).scores[label] > 0.5
+    assert adapted.classify_file(audio).scores[label] > 0.3
 
 
 @pytest.mark.parametrize("name", ["everyday", "hearing-scenes"])

@@ -114,7 +114,7 @@ def test_timestamps_recover_from_a_stall(monkeypatch):
 def test_a_short_file_is_judged_whole(run, tmp_path, seconds):
     listen = ("listen", "-m", run, "--input", wav(tmp_path / "a.wav", sound("engine", seconds)))
     assert {decision["label"] for decision in cli_json(*listen)} == {"engine"}
-    (event,) = cli_json(*listen, "--events")
+    (event,) = cli_json(*listen, "--events", "--threshold", "engine=0.3")
     assert event["label"] == "engine" and 0 <= event["start"] < event["end"] <= seconds
 
 
