@@ -64,11 +64,11 @@ def mix(first: Tensor, second: Tensor, *answers: tuple[Tensor, Tensor]) -> tuple
 
 
 def draw(pool: Lessons, rows: int) -> Batch:
-    dice, filled = Dice(mixed := round(MIXED_SHARE * rows)), len(pool.features)
+    dice, scenes = Dice(mixed := round(MIXED_SHARE * rows)), len(pool.features)
     # The second scene is speech 40% of the time, and music 30%.
     place = torch.bucketize(dice.uniform()[:, 0], torch.tensor([0.4, 0.7]))
-    over = torch.randint(filled // GROUP, (mixed,)) * GROUP + place + 3 * (place == 2)
-    chosen = torch.cat([torch.randint(filled, (rows,)), over])
+    over = torch.randint(scenes // GROUP, (mixed,)) * GROUP + place + 3 * (place == 2)
+    chosen = torch.cat([torch.randint(scenes, (rows,)), over])
     power = (pool.features[chosen] / UNITS_PER_DOUBLING).exp2()
     embeddings, scores = pool.embeddings[chosen] * EMBEDDING_UNIT, (pool.scores[chosen] / 255) ** 2
     is_bed = chosen % GROUP < 2

@@ -83,14 +83,15 @@ def distil(course: Course, steps: int, rows: int, seed: int, work: Path) -> None
             parts = losses(said, *wanted)
             sum(LOSS_WEIGHTS[key] * part for key, part in parts.items()).backward()
             totals[name] += torch.stack(list(parts.values())).detach() / REPORT_STEPS
+        rate = min(step / WARM_UP_STEPS, 1 - step / steps)
         for optimizer in optimizers:
-            rate = min(step / WARM_UP_STEPS, 1 - step / steps)
             optimizer.param_groups[0]["lr"] = optimizer.defaults["lr"] * rate
             optimizer.step()
             optimizer.zero_grad()
-        for name in students if step % REPORT_STEPS == 0 else ():
-            figures = (f"{key} {x:.4f}" for key, x in zip(parts, totals[name], strict=True))
-            print(name, step, f"{time.perf_counter() - started:.0f} s", *figures, flush=True)
-            totals[name] = 0
+        if step % REPORT_STEPS == 0:
+            for name, means in totals.items():
+                figures = (f"{key} {x:.4f}" for key, x in zip(parts, means, strict=True))
+                print(name, step, f"{time.perf_counter() - started:.0f} s", *figures, flush=True)
+            totals = dict.fromkeys(students, 0)
     for name, student in students.items():
         np.savez(work / f"{name}.npz", **student.named_arrays())

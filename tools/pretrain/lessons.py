@@ -60,8 +60,8 @@ def _ends(series: Tensor, length: int) -> Tensor:
 
 
 class Course:
-    def __init__(self, work: Path, seed: int, takes: int = TAKES) -> None:
-        self._work, self._seed, self._takes = work, seed, takes
+    def __init__(self, work: Path, seed: int) -> None:
+        self._work, self._seed = work, seed
         self._yamnet = teacher.Yamnet(work / "yamnet.npz")
 
     def hear(self, sound: Tensor) -> Lessons:
@@ -89,7 +89,7 @@ class Course:
     @cached_property
     def _sounds(self) -> tuple[Composer, dict[str, Tensor]]:
         """Long sounds are drawn more often, and those like many others in the corpus less."""
-        samples, lengths, kinds, _ = corpus.load(self._work, self._takes, self._seed)
+        samples, lengths, kinds, _ = corpus.load(self._work, TAKES, self._seed)
         composer = Composer(torch.as_tensor(samples), lengths := torch.as_tensor(lengths))
         of_kind = {kind: torch.as_tensor(kinds == kind) for kind in set(kinds.tolist())}
         recorded = ~(of_kind["home"] | of_kind["street"])
