@@ -6,8 +6,8 @@ import numpy as np
 from scipy import signal
 
 from edge_ssl.audio.samples import resample
-from tools.generated import coloured, machine, tune
-from tools.hearing_recordings import Recordings
+from tools.hearing.generated import coloured, machine, tune
+from tools.hearing.recordings import Recordings
 from tools.mixing import RATE, at_level, babble, excerpt
 
 SCENES = ("speech", "speech_in_noise", "noise", "music")

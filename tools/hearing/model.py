@@ -8,8 +8,8 @@ import soundfile
 import edge_ssl
 from edge_ssl.datasets import Clip, Dataset
 from tools.common import parser, ship, show, trained
-from tools.hearing_mixer import SCENES, Mixer, TrainingMixer
-from tools.hearing_recordings import for_tests, for_training_and_tuning
+from tools.hearing.mixer import SCENES, Mixer, TrainingMixer
+from tools.hearing.recordings import for_tests, for_training_and_tuning
 from tools.mixing import RATE
 
 TRAINING_CLIPS, TEST_CLIPS, STEPS = 14_000, 600, 9000

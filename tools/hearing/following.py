@@ -16,8 +16,8 @@ from firmware_sim.hearing_aid.fitting import parse_audiogram
 from firmware_sim.hearing_aid.programs import DEFAULTS, read_programs
 from firmware_sim.hearing_aid.scenes import SceneTracker
 from tools.common import parser, show
-from tools.hearing_mixer import SCENES, Mixer
-from tools.hearing_recordings import for_tests, street
+from tools.hearing.mixer import SCENES, Mixer
+from tools.hearing.recordings import for_tests, street
 from tools.mixing import RATE, at_level, samples
 
 PART_SECONDS, STEADY_SECONDS = 10, 300  # each has other sources, rooms and levels
