@@ -2,13 +2,12 @@
 
 import itertools
 import queue
-import threading
 import time
 from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any, NamedTuple
 
-from edge_ssl.audio.devices import Device, Identity, portaudio
+from edge_ssl.audio.devices import Device, Identity, close_stream, portaudio
 from edge_ssl.errors import EdgeSSLError
 
 BLOCK_SECONDS = 0.064
@@ -16,7 +15,6 @@ QUEUE_SECONDS = 4
 STALL_SECONDS = 3
 TWIN_CHECK_BLOCKS = 64
 UNPLUGGED = "The microphone is unplugged or stalled."
-_closing = threading.Lock()  # PortAudio's list of open streams has no lock of its own
 
 
 class Chunk(NamedTuple):
@@ -64,8 +62,7 @@ class Capture:
         )
 
     def close(self) -> None:
-        with _closing:
-            self._stream.close(ignore_errors=True)
+        close_stream(self._stream)
 
     def chunks(self, identity: Identity) -> Iterator[Chunk]:
         """Until the microphone is unplugged, or stalls."""

@@ -2,6 +2,7 @@
 
 import logging
 import re
+import threading
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,6 +12,8 @@ from edge_ssl.errors import EdgeSSLError
 
 SOUND_CARDS = Path("/sys/class/sound")
 _ALSA_CARD = re.compile(r" \(hw:(\d+),\d+\)$")
+_CLOSING_SECONDS = 0.5
+_closing = threading.Lock()  # PortAudio's list of open streams has no lock of its own
 log = logging.getLogger(__name__)
 
 
@@ -40,6 +43,14 @@ def portaudio() -> Any:
             "sudo apt install libportaudio2"
         ) from error
     return sounddevice
+
+
+def close_stream(stream: Any) -> None:
+    """Close one of PortAudio's streams, or give it up if its driver hangs."""
+    with _closing:
+        closer = threading.Thread(target=stream.close, kwargs={"ignore_errors": True}, daemon=True)
+        closer.start()
+        closer.join(_CLOSING_SECONDS)
 
 
 def list_devices(*, output: bool = False) -> list[Device]:

@@ -4,7 +4,6 @@ import logging
 import pickle
 import subprocess
 import sys
-import threading
 from collections.abc import Generator, Iterator
 from contextlib import suppress
 from typing import Self
@@ -90,7 +89,7 @@ class Microphone(Feed):
         if (capture := self._capture) and self._identity:
             yield from capture.chunks(self._identity)
             self._capture = None
-            threading.Thread(target=capture.close, daemon=True).start()  # its driver may hang
+            capture.close()
             raise Lost(UNPLUGGED, 0)
         with suppress(EOFError, OSError, ValueError, pickle.UnpicklingError):  # the seeker died
             messages = (self._seeker or self._start_seeker()).stdout

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from edge_ssl.arrays import Array
-from edge_ssl.audio.devices import Device, portaudio
+from edge_ssl.audio.devices import Device, close_stream, portaudio
 from edge_ssl.errors import EdgeSSLError
 from firmware_sim.hearing_aid.aid import HearingAid, Switch
 from firmware_sim.hearing_aid.relay import Relay
@@ -50,7 +50,7 @@ class Loop:
                         *(aid.sample_rate, block, device.index, channels, "float32", "low"),
                         callback=callback,
                     )
-                    streams.callback(stream.close, ignore_errors=True)
+                    streams.callback(close_stream, stream)
                     stream.start()
                     late += stream.latency
             except sounddevice.PortAudioError as error:

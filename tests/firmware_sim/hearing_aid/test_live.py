@@ -29,11 +29,11 @@ def wearing(machine, microphone):  # noqa: F811
         yield server
 
 
-def test_it_fades_in_plays_each_ear_quietly_and_ends_with_its_devices(machine, tmp_path):  # noqa: F811
+def test_it_fades_in_and_plays_each_ear_quietly(machine, tmp_path):  # noqa: F811
     tone = 0.01 * np.sin(2 * np.pi * 1000 * np.arange(RATE) / RATE)
     room = wav(tmp_path / "room.wav", np.tile(np.column_stack((tone, tone / 2)), (90, 1)), RATE)
     played, ears = tmp_path / "played", ["--left", "1000:50", "--right", "1000:0"]
-    with wearing(machine, "mic") as server:
+    with wearing(machine, "mic"):
         assert "--headphones one of" in refusal(
             "hearing-aid", "--live", "--headphones", "x", env=machine
         )
@@ -47,10 +47,6 @@ def test_it_fades_in_plays_each_ear_quietly_and_ends_with_its_devices(machine, t
             start = played.stat().st_size
             wait_until(lambda: played.stat().st_size > start + 8 * 2 * RATE)
             assert aid.stop(signal.SIGINT) == 0
-        with Running(live, env=machine) as aid:
-            aid.said("Playing")
-            server.stop(signal.SIGKILL)
-            assert aid.stop() == 2 and "stopped" in aid.said("Error")
 
     samples = np.fromfile(played, np.float32)
     samples = samples[: len(samples) // 2 * 2].reshape(-1, 2)
@@ -58,6 +54,15 @@ def test_it_fades_in_plays_each_ear_quietly_and_ends_with_its_devices(machine, t
     steady = np.percentile(samples[-2 * RATE :], 99, axis=0) / [0.01, 0.005]
     assert 20 * np.log10(steady) == pytest.approx([24 - 20, 1 - 20], abs=0.5)
     assert samples[: RATE // 4].max() < samples.max() / 30
+
+
+@pytest.mark.parametrize("fate", [signal.SIGKILL, signal.SIGSTOP])
+def test_it_ends_when_its_devices_die_or_hang(machine, fate):  # noqa: F811
+    live = [*COMMAND, "hearing-aid", "--live"]
+    with wearing(machine, "mic") as server, Running(live, env=machine) as aid:
+        aid.said("Playing")
+        server.process.send_signal(fate)
+        assert aid.stop() == 2 and "stopped" in aid.said("Error")
 
 
 def test_it_outlasts_stalls_and_catches_up_after_them(machine, tmp_path):  # noqa: F811
