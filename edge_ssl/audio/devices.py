@@ -72,7 +72,7 @@ def list_devices(*, output: bool = False) -> list[Device]:
     if output and not devices:
         raise EdgeSSLError("There are no headphones. Plug some in.")
     if not devices:
-        raise EdgeSSLError("There is no microphone. Plug one in, or name a file with `input=`.")
+        raise EdgeSSLError("There is no microphone. Plug one in, or use a recording.")
     return devices
 
 

@@ -147,7 +147,9 @@ def test_a_slow_listener_loses_audio_but_not_time(machine):
 
 def test_no_microphone_and_no_portaudio(machine, run, tmp_path):
     if not Path("/dev/snd").exists():
-        assert "no microphone" in refusal("listen", "-m", run, env=machine)
+        for command in (("listen", "-m", run), ("devices",), ("hearing-aid", "--live")):
+            said = refusal(*command, env=machine)
+            assert "no microphone" in said and "=`" not in said
     (tmp_path / "sounddevice.py").write_text("raise OSError('PortAudio library not found')")
     assert "libportaudio2" in refusal("devices", env=machine | {"PYTHONPATH": str(tmp_path)})
 
