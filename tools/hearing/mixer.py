@@ -9,9 +9,13 @@ from edge_ssl.audio.samples import resample
 from tools.hearing.generated import coloured, machine, tune
 from tools.hearing.recordings import Recordings
 from tools.mixing import RATE, at_level, babble, excerpt
+from tools.pretrain import street
 
 SCENES = ("speech", "speech_in_noise", "noise", "music")
 SNR_DB, CLEAN_SNR_DB, LEVEL_DB = (0, 12), (28, 50), (-50, -18)
+BUSKER_SNR_DB = (6, 25)
+SPEED_SPREADS = {"speech": 0.08, "music": 0.2, "noise": 0.3}
+STREET = (street.idling, street.traffic, street.air_conditioner, street.jackhammer, street.drill)
 
 
 @dataclass
@@ -35,8 +39,11 @@ class Mixer:
     def _noise(self, seconds: float) -> np.ndarray:
         kind = self.rng.choice(["recorded", "babble", "steady"], p=[0.6, 0.25, 0.15])
         if kind == "babble":
-            return babble(self.recordings.speech, self.rng.integers(8, 16), seconds, self.rng)
+            return self._babble(seconds)
         return self._source("noise", seconds) if kind == "recorded" else self._hiss(seconds)
+
+    def _babble(self, seconds: float) -> np.ndarray:
+        return babble(self.recordings.speech, self.rng.integers(8, 16), seconds, self.rng)
 
     def _hiss(self, seconds: float) -> np.ndarray:
         white = self.rng.normal(size=round(seconds * RATE))
@@ -61,14 +68,41 @@ class TrainingMixer(Mixer):
     def _source(self, kind: str, seconds: float) -> np.ndarray:
         rng = self.rng
         if kind == "music" and rng.random() < 0.15:
-            return coloured(tune(seconds, rng), 3, rng)
-        speed = np.exp(rng.normal(0, 0.08 if kind == "speech" else 0.2))
-        return coloured(_at_speed(super()._source(kind, seconds * speed), seconds), 5, rng)
+            sound = tune(seconds, rng)
+        else:
+            speed = np.exp(rng.normal(0, SPEED_SPREADS[kind]))
+            sound = _at_speed(super()._source(kind, seconds * speed), seconds)
+        sound = coloured(sound, 5, rng)
+        if kind == "music" and rng.random() < 0.25:
+            return sound + at_level(self._noise(seconds), -rng.uniform(*BUSKER_SNR_DB))
+        return sound
 
     def _noise(self, seconds: float) -> np.ndarray:
-        makers = [super()._noise, self._machine, self._hum, self._children]
-        noise = makers[self.rng.choice(len(makers), p=[0.68, 0.17, 0.08, 0.07])](seconds)
-        return at_level(noise, 0)
+        shares = {
+            super()._noise: 0.58,
+            self._two_noises: 0.08,
+            self._narrow: 0.08,
+            self._babble: 0.05,
+            self._machine: 0.06,
+            self._street: 0.07,
+            self._hum: 0.03,
+            self._children: 0.05,
+        }
+        return at_level(self.rng.choice([*shares], p=[*shares.values()])(seconds), 0)
+
+    def _two_noises(self, seconds: float) -> np.ndarray:
+        return self._noise(seconds) + at_level(self._noise(seconds), -self.rng.uniform(0, 12))
+
+    def _narrow(self, seconds: float) -> np.ndarray:
+        """From a rumble to a cricket."""
+        lowest = 30 * 150 ** self.rng.random()
+        band = [lowest, min(lowest * self.rng.uniform(1.5, 8), 7900)]
+        sections = signal.butter(2, band, "bandpass", fs=RATE, output="sos")
+        return signal.sosfilt(sections, self._source("noise", seconds))
+
+    def _street(self, seconds: float) -> np.ndarray:
+        sound = street.outdoors(self.rng, self.rng.choice(STREET)(self.rng))
+        return np.resize(sound, round(seconds * RATE))
 
     def _machine(self, seconds: float) -> np.ndarray:
         return machine(seconds, self.rng)

@@ -1,49 +1,31 @@
 """The speech, music and noise that hearing scenes are mixed from. No recording is in two sets."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
-from subprocess import CalledProcessError
 
 import numpy as np
 import soundfile
 
 from edge_ssl import datasets
+from edge_ssl.arrays import sigmoid
+from edge_ssl.features.embedding import clip_windows
+from edge_ssl.frontend import log_mel
+from edge_ssl.model.pretrained import read_pretrained
 from tools.mixing import NOISES, RATE, Sources
-from tools.pretrain.gather import held_out_recordings, trimmed
-from tools.pretrain.licences import permissive
-from tools.pretrain.sources import SOURCES
+from tools.pretrain import shards
 
 _MACHINES = "air_conditioner engine_idling drilling jackhammer"
 _APPLIANCES = "airplane engine train vacuum_cleaner washing_machine wind"
-# Of the encoders' audio: a repository, what it gives, and an expression that finds those files.
-_CHOSEN = {
-    "pryyyynz/audio-for-Twi-TTS": ("speech", r"[0-4]\.mp3"),
-    "puri-gagan/speechdataset": ("speech", "common_voice"),
-    "C-C-Minetest-Server/phonograph_albumm_holiznacc0": ("music", ""),
-    "cjthomas-opensource/mcmusic-kevin-macleod": ("music", ""),
-    "digabi/map-tiles": ("music", "^(?!.*heartbeat)"),
-    "librosa/data": ("music", "waltz|ragtime|Drum-bass"),
-    "sparklinlabs/superpowers-asset-packs": ("music", r"/musics?/theme-[1-4]\."),
-    "Tonejs/audio": (
-        "noise",
-        "air(blower|compressor)|ambiance|ambient_(machine|rain)|background_noise|birds|children"
-        "|copier|crowd|dremel|drill|driving|dryer|egg_beater|electric_|elevator|engine|/fan"
-        "|garbage_truck|grocery|helicopter|machine|motor|outdoors|powertool|radiator|/rain[+_0-9]"
-        "|river|running_water|shaver|shower|shredder|street_noise|train|underground|vacuum"
-        "|waterfall|waterpump",
-    ),
-    "Fris0uman/CDDA-Soundpacks": ("noise", "humming"),
-    "MaterialFoundry/SoundFxLibrary": ("noise", "/(chatter|market|forest|ocean|river|wind|rain)-"),
-    "Muges/ambientsounds": ("noise", ""),
-    "abetusk/noixer": ("noise", "train|salonika|dryer|crowd|campfire|street|waves|forest|subway"),
-    "hai-dchu/COMP.SGN.120-project": ("noise", r"[13579]\.\w+$"),
-    "rafaelmardojai/blanket": ("noise", ""),
-    "rosuH/YSL": ("noise", "Geyser|Chorus"),
-}
-_SECONDS = {"speech": (3, 12), "music": (10, 60), "noise": (4, 30)}
-_CLEAN_SPEECH_DB = 35  # from a recording's level down to its pauses
-_TUNING_EVERY = 7
+_SPEECH, _MUSIC = 0, 132  # among YAMNet's classes
+# Noises by their names, whatever voices or notes the encoder hears in them.
+_AMBIENCES = (
+    "ambient_machine|background_noise|chatter|children|coffee-shop|crowd|fan_reso|grocery"
+    "|helicopter|humming|market|radiator|shaver|subway|train[-_]|underground|vacuum"
+)
+_SHORTEST_SECONDS, _PIECE_SECONDS, _MOST_PIECES = 3, 8, 5
+_TUNING_EVERY = 12
 
 
 @dataclass(frozen=True)
@@ -71,14 +53,16 @@ def street(data: Path, *labels: str) -> list[Path]:
     return [path for path in paths if soundfile.info(path).duration > 3.9]
 
 
-def for_training_and_tuning(data: Path, clones: Path, folder: Path) -> list[Recordings]:
-    """`folder` keeps what is taken from the clones."""
-    if not (done := folder / "done").exists():
-        _extract(clones, folder, held_out_recordings(data))
+def for_training_and_tuning(data: Path, work: Path) -> list[Recordings]:
+    """`work` has the encoders' audio, and keeps the pieces that are cut from it."""
+    if not (done := work / "hearing/done").exists():
+        for path, piece in _pieces(work):
+            (done.parent / path).parent.mkdir(parents=True, exist_ok=True)
+            soundfile.write(done.parent / path, piece, RATE)
         done.touch()
     own, training, tuning = Sources(data, test=False), {}, {}
     for kind, paths in vars(Recordings(own.speech(), own.music(), own.esc(*NOISES))).items():
-        paths = paths + sorted((folder / kind).glob("*.wav"))
+        paths = paths + sorted((done.parent / kind).glob("*.wav"))
         held = sorted(set(map(_recording, paths)))[::_TUNING_EVERY]
         training[kind] = [path for path in paths if _recording(path) not in held]
         tuning[kind] = [path for path in paths if _recording(path) in held]
@@ -86,30 +70,43 @@ def for_training_and_tuning(data: Path, clones: Path, folder: Path) -> list[Reco
 
 
 def _recording(path: Path) -> str:
-    """ESC-10's takes end in a letter, and a library's in a number."""
-    return re.sub(r"-[A-Z]$|(?<=[a-z])[-_]?\d\d?[a-z]?$", "", path.stem)
+    """A piece's number follows a dot. ESC-10's takes end in a letter, a library's in a number."""
+    return re.sub(r"-[A-Z]$|(?<=[a-z])[-_]?\d\d?[a-z]?$", "", path.name.split(".")[0])
 
 
-def _extract(clones: Path, folder: Path, held_out: set[int]) -> None:
-    for source in (source for source in SOURCES if source.repository in _CHOSEN):
-        (kind, wanted), clone = _CHOSEN[source.repository], source.clone(clones)
-        (folder / kind).mkdir(parents=True, exist_ok=True)
-        shortest, longest = _SECONDS[kind]
-        for sound in source.sounds(clone):
-            allowed = permissive(sound.licence) and sound.freesound_id not in held_out
-            if not (allowed and re.search(wanted, sound.path, re.IGNORECASE)):
+def _pieces(work: Path) -> Iterator[tuple[str, np.ndarray]]:
+    """A long recording gives several, and so is drawn more often than a short one."""
+    for index in shards.indexes(work):
+        for entry, samples in shards.read(index):
+            if entry["source"] == "benchmarks" or len(samples) < _SHORTEST_SECONDS * RATE:
                 continue
-            try:
-                samples = trimmed(clone.read(sound.path), longest)
-            except (CalledProcessError, soundfile.SoundFileError, ValueError):
-                continue
-            if len(samples) >= shortest * RATE and (kind != "speech" or _is_clean(samples)):
-                name = re.sub(r"[^\w-]", "-", f"{source.repository}/{sound.path.rsplit('.', 1)[0]}")
-                soundfile.write(folder / kind / f"{name}.wav", samples, RATE)
+            samples = samples[: _MOST_PIECES * _PIECE_SECONDS * RATE]
+            if kind := _kind(entry, samples / np.float32(32768)):
+                name = re.sub(
+                    r"[^\w-]", "-", f"{entry['source']}/{entry['path'].rsplit('.', 1)[0]}"
+                )
+                pieces = np.array_split(samples, max(len(samples) // (_PIECE_SECONDS * RATE), 1))
+                yield from ((f"{kind}/{name}.{n}.wav", piece) for n, piece in enumerate(pieces))
 
 
-def _is_clean(speech: np.ndarray) -> bool:
-    """Its pauses are silent, and not most of it."""
-    levels = speech.reshape(-1, RATE // 50).std(axis=1) / speech.std()
-    pause, median = np.percentile(levels, [5, 50])
-    return pause < 10 ** (-_CLEAN_SPEECH_DB / 20) and median > 0.1
+def _kind(entry: dict, sound: np.ndarray) -> str | None:
+    """Speech with silent pauses, music of more than one note, or unbroken noise."""
+    frames = sound[: len(sound) // 320 * 320].reshape(-1, 320)
+    levels_db = 20 * np.log10(frames.std(axis=1) / sound.std() + 1e-9)
+    pause_db, soft_db, median_db = np.percentile(levels_db, [5, 25, 50])
+    if entry["kind"] == "speech":
+        is_a_word = entry["source"].startswith("MycroftAI")  # and often under a rumble
+        return "speech" if pause_db < -33 and median_db > -20 and not is_a_word else None
+    speech, music = _scores(sound)[[_SPEECH, _MUSIC]]
+    if entry["kind"] == "music":
+        is_a_note = len(sound) < 6 * RATE or "berklee" in entry["path"]
+        return "music" if music > 0.4 and not is_a_note else None
+    is_noise = max(speech, music) < 0.15 or re.search(_AMBIENCES, entry["path"], re.IGNORECASE)
+    return "noise" if is_noise and soft_db > -14 else None
+
+
+def _scores(sound: np.ndarray) -> np.ndarray:
+    wide = read_pretrained()
+    (pooled,) = clip_windows(wide.encoder, wide.window_steps, [log_mel(sound, wide.frontend)])
+    logits = pooled * wide.encoder.scale @ wide.weights["scores/kernel"]
+    return sigmoid(logits + wide.weights["scores/bias"])

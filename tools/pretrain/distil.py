@@ -1,5 +1,6 @@
 """Distil YAMNet into the encoders, which all learn from the same batches."""
 
+import math
 import time
 from collections.abc import Iterator
 from itertools import count, islice
@@ -12,13 +13,17 @@ from torch.nn import functional
 
 from edge_ssl.training.architectures import ARCHITECTURES
 from tools.pretrain import batches
+from tools.pretrain.descent import Descent
 from tools.pretrain.dice import seed_with
 from tools.pretrain.lessons import EMBEDDING_UNIT, SHARD_SCENES, Course, Lessons
-from tools.pretrain.student import DIMENSIONS, Student
+from tools.pretrain.student import Student
+from tools.pretrain.teacher import CLASSES
 
+DIMENSIONS = 256  # the main components of the teacher's embedding
+HEADS = {"embedding": DIMENSIONS, "foreground": DIMENSIONS, "scores": CLASSES}
 LOSS_WEIGHTS = {"embedding": 1, "contrast": 0.1, "length": 0.03, "foreground": 0.7, "scores": 0.08}
 POOL_SHARDS, DRAWS_PER_SHARD = 48, 4096  # after so many draws, a fresh shard replaces the oldest
-WARM_UP_STEPS, REPORT_STEPS = 100, 250
+REPORT_STEPS = 250
 
 
 class Target:
@@ -50,21 +55,12 @@ def losses(said: dict[str, Tensor], target: Tensor, scores: Tensor) -> dict[str,
     }
 
 
-def _optimizers(student: Student, steps: int) -> list[torch.optim.Optimizer]:
-    matrices = list(student.matrices)[1:]
-    others = [p for p in student.parameters() if not any(p is matrix for matrix in matrices)]
-    return [
-        torch.optim.Muon(matrices, 0.012, weight_decay=min(0.03, 400 / steps)),
-        torch.optim.AdamW(others, 0.002, (0.9, 0.99), weight_decay=0.01, fused=True),
-    ]
-
-
 def _batches(course: Course, pool: Lessons, rows: int, seed: int) -> Iterator[batches.Batch]:
     for number in count(POOL_SHARDS):
         for whole, fresh in zip(pool, course.shard(number), strict=True):
             whole[number % POOL_SHARDS * SHARD_SCENES :][:SHARD_SCENES] = fresh
         seed_with(seed, 2, number)
-        yield from (batches.draw(pool, rows) for _ in range(DRAWS_PER_SHARD // rows))
+        yield from (batches.draw(pool, rows) for _ in range(math.ceil(DRAWS_PER_SHARD / rows)))
 
 
 def distil(course: Course, steps: int, rows: int, seed: int, work: Path) -> None:
@@ -72,22 +68,17 @@ def distil(course: Course, steps: int, rows: int, seed: int, work: Path) -> None
     pool = Lessons.joined(map(course.shard, range(POOL_SHARDS)))
     target = Target(pool.embeddings.flatten(0, 1) * EMBEDDING_UNIT)
     seed_with(seed)
-    students = {name: Student(layers) for name, layers in ARCHITECTURES.items()}
-    optimizers = [one for student in students.values() for one in _optimizers(student, steps)]
+    students = {name: Student(layers, HEADS) for name, layers in ARCHITECTURES.items()}
+    for student in students.values():
+        torch.nn.init.constant_(student.heads["scores"].bias, -6)
+    descents = {name: Descent(student, steps) for name, student in students.items()}
     started, totals = time.perf_counter(), dict.fromkeys(students, 0)
     for step, batch in enumerate(islice(_batches(course, pool, rows, seed), steps), 1):
         wanted = target(batch.embeddings), batch.scores
         for name, student in students.items():
-            with torch.autocast(batch.features.device.type, torch.bfloat16):
-                said = student(batch.features)
-            parts = losses(said, *wanted)
-            sum(LOSS_WEIGHTS[key] * part for key, part in parts.items()).backward()
+            parts = losses(student(batch.features), *wanted)
+            descents[name].step(sum(LOSS_WEIGHTS[key] * part for key, part in parts.items()))
             totals[name] += torch.stack(list(parts.values())).detach() / REPORT_STEPS
-        rate = min(step / WARM_UP_STEPS, 1 - step / steps)
-        for optimizer in optimizers:
-            optimizer.param_groups[0]["lr"] = optimizer.defaults["lr"] * rate
-            optimizer.step()
-            optimizer.zero_grad()
         if step % REPORT_STEPS == 0:
             for name, means in totals.items():
                 figures = (f"{key} {x:.4f}" for key, x in zip(parts, means, strict=True))
