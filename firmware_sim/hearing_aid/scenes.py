@@ -11,8 +11,8 @@ from firmware_sim.hearing_aid.programs import QUIET, Programs
 EVIDENCE = 6.0  # what a rival must gather; a clear decision gives it about 0.7
 MARGIN = 0.3  # of a rival's lead in a decision, which never counts
 CONFUSION_MARGIN, CONFUSION_MEMORY = 9.0, 0.99
-# A switch that is undone this soon was a mistake, and that scene is then harder to leave.
-MISTAKE_SECONDS, REGRET_MARGIN, REGRET_MEMORY = 8.0, 0.55, 0.9997
+# A scene that ends this soon was a mistake, and is then harder to go back to.
+MISTAKE_SECONDS, REGRET_MARGIN, REGRET_MEMORY = 10.0, 0.55, 0.9997
 # A program's `hold_seconds` begin so far under the level's recent peak, which falls each step.
 HELD_DB, PEAK_FALL_DB = 20.0, 0.4
 STOPPED_DB = -110.0  # digital silence, through which nothing is held
@@ -29,9 +29,8 @@ class SceneTracker:
     def __init__(self, programs: Programs) -> None:
         self._device, self._scenes = programs.device, list(programs.scenes)
         self._holds = {s: programs.programs[p].hold_seconds for s, p in programs.scenes.items()}
-        self._evidence, self._regret = np.zeros((2, len(self._scenes)))
-        self._confusion = np.zeros((len(self._scenes), len(self._scenes)))
-        self._before = -1  # the scene before this one
+        self._evidence = np.zeros(len(self._scenes))
+        self._confusion, self._regret = np.zeros((2, len(self._scenes), len(self._scenes)))
         self._levels: deque[float] = deque(maxlen=_LEVEL_STEPS)
         self.scene = QUIET if QUIET in self._scenes else self._scenes[0]
         self._since = self._sounded = self._peak_db = -float("inf")
@@ -55,9 +54,9 @@ class SceneTracker:
         if not (dwelt and self._evidence.max() >= EVIDENCE):
             return False
         winner = int(self._evidence.argmax())
-        if winner == self._before and decision.time - self._since < MISTAKE_SECONDS:
-            self._regret[winner] = REGRET_MARGIN
-        self.scene, self._since, self._before = self._scenes[winner], decision.time, now
+        if decision.time - self._since < MISTAKE_SECONDS:
+            self._regret[winner, now] = REGRET_MARGIN
+        self.scene, self._since = self._scenes[winner], decision.time
         self._evidence[:] = 0
         return True
 

@@ -36,6 +36,11 @@ def test_a_mistaken_switch_is_not_repeated_but_a_real_change_is_followed():
     assert scene == "noise" and time < 188
 
 
+def test_a_wrong_first_scene_is_not_gone_back_to():
+    switches = followed((24, 0, -30), (200, 1, -30), (14, 0, -30), (40, 1, -30))
+    assert [name for _, name in switches] == ["noise", "music"]
+
+
 def test_music_outlasts_a_soft_passage_but_not_a_long_hush_or_a_stop():
     def ends(*spell):
         return [time - 10 for time, _ in followed((40, 1, -30), spell, (40, 1, -30))[1:2]]
