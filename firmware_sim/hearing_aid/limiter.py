@@ -60,7 +60,8 @@ class Limiter:
     def _excess_db(self, samples: Array) -> Array:
         """`(ears, cells)`: how far each cell is over the limit."""
         spans = sliding_window_view(samples, self._interpolator.shape[1], axis=1)[:, :: self._cell]
-        peaks = np.abs(np.tensordot(self._interpolator, spans, (1, 2))).max(axis=0)
+        between = np.tensordot(self._interpolator, spans, (1, 2))
+        peaks = np.abs(between, out=between).max(axis=0)
         excess_db = 20 * np.log10(np.maximum(peaks / self._limit, 1))
         return np.asarray(np.maximum(excess_db, excess_db[::-1] - self._slack_db))
 

@@ -12,7 +12,7 @@ from firmware_sim.hearing_aid.limiter import CELL_SECONDS, Limiter
 from firmware_sim.hearing_aid.programs import Device, Program
 
 HOP_CELLS, OVERLAP = 8, 4
-FRAMES_AT_ONCE = 96  # which stay in the processor's cache
+FRAMES_AT_ONCE = 192  # 0.4 s. In a file, the program changes only between such stretches
 _LOUDEST_SAMPLE = 16
 
 
@@ -66,7 +66,8 @@ class AudioPath:
         spectra = np.fft.rfft(frames * self._window, norm="forward")
         spectra *= self.gains(4 * (spectra.real**2 + spectra.imag**2))
         spectra[..., self._passed_bins :] = 0
-        pieces = np.fft.irfft(spectra, size, norm="forward") * (self._window * (2 / OVERLAP))
+        # NumPy stays in float32, which is several times faster, only where it has to scale.
+        pieces = np.fft.irfft(spectra, size) * (self._window * (2 * size / OVERLAP))
         summed = np.concatenate([self._tail, np.zeros((count, ears, self.hop), np.float32)])
         for part, piece in enumerate(np.split(pieces, OVERLAP, axis=2)):
             summed[part : part + count] += piece
