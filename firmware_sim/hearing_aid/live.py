@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from edge_ssl.arrays import Array
+from edge_ssl.audio.capture import STALL_SECONDS
 from edge_ssl.audio.devices import Device, close_stream, portaudio
 from edge_ssl.errors import EdgeSSLError
 from firmware_sim.hearing_aid.aid import HearingAid, Switch
@@ -17,7 +18,7 @@ from firmware_sim.hearing_aid.relay import Relay
 
 FADE_IN_SECONDS = 3
 _BLOCK_HOPS, _QUEUE_BLOCKS, _RELAY_BLOCKS = 2, 2000, 500
-_LOOK_EVERY_SECONDS, _STALL_SECONDS, _WARN_EVERY_SECONDS = 0.1, 3, 10
+_LOOK_EVERY_SECONDS, _WARN_EVERY_SECONDS = 0.1, 10
 _SETTLING_DROPOUTS = 3  # are no news: by them the relay finds its size
 log = logging.getLogger("edge_ssl.hearing_aid")  # under the one name that users configure
 
@@ -47,7 +48,12 @@ class Loop:
                     (sounddevice.InputStream, microphone, max(self._columns) + 1, self._hear),
                 ):
                     stream = kind(
-                        *(aid.sample_rate, block, device.index, channels, "float32", "low"),
+                        device=device.index,
+                        channels=channels,
+                        samplerate=aid.sample_rate,
+                        blocksize=block,
+                        dtype="float32",
+                        latency="low",
                         callback=callback,
                     )
                     streams.callback(close_stream, stream)
@@ -83,7 +89,7 @@ class Loop:
 
     def _follow(self) -> Iterator[Switch]:
         idle_looks, warned, reported = 0, time.monotonic(), _SETTLING_DROPOUTS
-        while idle_looks < _STALL_SECONDS / _LOOK_EVERY_SECONDS:
+        while idle_looks < STALL_SECONDS / _LOOK_EVERY_SECONDS:
             taken = self._relay.taken
             time.sleep(_LOOK_EVERY_SECONDS)
             idle_looks = idle_looks + 1 if self._relay.taken == taken else 0

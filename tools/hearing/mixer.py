@@ -10,6 +10,7 @@ from tools.hearing.generated import coloured, machine, tune
 from tools.hearing.recordings import Recordings
 from tools.mixing import RATE, at_level, babble, excerpt
 from tools.pretrain import street
+from tools.pretrain.synthesis import between
 
 SCENES = ("speech", "speech_in_noise", "noise", "music")
 SNR_DB, CLEAN_SNR_DB, LEVEL_DB = (0, 12), (28, 50), (-50, -18)
@@ -95,7 +96,7 @@ class TrainingMixer(Mixer):
 
     def _narrow(self, seconds: float) -> np.ndarray:
         """From a rumble to a cricket."""
-        lowest = 30 * 150 ** self.rng.random()
+        lowest = between(self.rng, 30, 4500)
         band = [lowest, min(lowest * self.rng.uniform(1.5, 8), 7900)]
         sections = signal.butter(2, band, "bandpass", fs=RATE, output="sos")
         return signal.sosfilt(sections, self._source("noise", seconds))

@@ -15,6 +15,7 @@ from edge_ssl.frontend import log_mel
 from edge_ssl.model.pretrained import read_pretrained
 from tools.mixing import NOISES, RATE, Sources
 from tools.pretrain import shards
+from tools.pretrain.gather import FRAME
 
 _MACHINES = "air_conditioner engine_idling drilling jackhammer"
 _APPLIANCES = "airplane engine train vacuum_cleaner washing_machine wind"
@@ -91,8 +92,7 @@ def _pieces(work: Path) -> Iterator[tuple[str, np.ndarray]]:
 
 def _kind(entry: dict, sound: np.ndarray) -> str | None:
     """Speech with silent pauses, music of more than one note, or unbroken noise."""
-    frames = sound[: len(sound) // 320 * 320].reshape(-1, 320)
-    levels_db = 20 * np.log10(frames.std(axis=1) / sound.std() + 1e-9)
+    levels_db = 20 * np.log10(sound.reshape(-1, FRAME).std(axis=1) / sound.std() + 1e-9)
     pause_db, soft_db, median_db = np.percentile(levels_db, [5, 25, 50])
     if entry["kind"] == "speech":
         is_a_word = entry["source"].startswith("MycroftAI")  # and often under a rumble
